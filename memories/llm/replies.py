@@ -1,0 +1,70 @@
+"""Reading what models really send: thinking, code fences and chatter around the answer."""
+
+import json
+import re
+from collections.abc import Iterator
+
+# Each false start can cost a pass over the text, so a reply made of brackets must not get one per bracket.
+MOST_FALSE_STARTS = 500
+
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+THINKING = re.compile(r"\s*<(think|thinking)>.*?(</\1>|\Z)", re.DOTALL)
+LANDMARK = re.compile(r"[{\[]|</think>")
+
+
+def storable(text: str) -> str:
+    """PostgreSQL takes no NUL, and UTF-8 no lone surrogate."""
+    return UNSTORABLE.sub("", text)
+
+
+def phrase(value: object, longest: int) -> str:
+    """A JSON value as one line of bounded text; empty unless it was a string."""
+    return " ".join(storable(value).split())[:longest].rstrip() if isinstance(value, str) else ""
+
+
+def items(value: object) -> list[object]:
+    """A JSON value as a list: models leave the brackets off a single item, and write null for none."""
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
+
+
+def without_thinking(reply: str) -> str:
+    """Only an opening block is thinking. Further on, the same tag is part of the answer."""
+    thinking = THINKING.match(reply)
+    return reply[thinking.end() if thinking else 0 :].strip()
+
+
+def find_list(reply: str, key: str) -> list[object] | None:
+    """The list under `key` in the reply's last JSON object that has one, or else a bare list of objects."""
+    reply = without_thinking(reply)
+    named: list[object] | None = None
+    bare: list[object] | None = [] if reply == "[]" else None
+    for value in _json_values(reply):
+        if value is None:
+            named = bare = None
+        elif isinstance(value, dict) and isinstance(value.get(key), list):
+            named = value[key]
+        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            bare = value
+    return bare if named is None else named
+
+
+def _json_values(text: str) -> Iterator[object]:
+    """Each outermost object or array, and None where thinking ends (some chat templates supply the opening tag).
+
+    Decoding from each bracket, rather than cutting at fences, leaves a fence inside a string alone.
+    """
+    decoder = json.JSONDecoder(strict=False)  # Allows a raw line break inside a string.
+    position = false_starts = 0
+    while false_starts < MOST_FALSE_STARTS and (landmark := LANDMARK.search(text, position)):
+        position = landmark.end()
+        if landmark[0] == "</think>":
+            yield None
+            continue
+        try:
+            value, position = decoder.raw_decode(text, landmark.start())
+        except (ValueError, RecursionError):
+            false_starts += 1
+        else:
+            yield value
