@@ -171,6 +171,10 @@ def test_a_preposition_left_over_from_the_verb_is_not_in_the_span():
     assert find_dates("checked in on Friday", WEDNESDAY)[0].span == (11, 20)
 
 
+def test_only_tens_start_a_compound_number():
+    assert days_in("a party two days ago") == ["2024-07-15"]
+
+
 def test_a_leap_day_finds_a_leap_year():
     assert days_in("on 29 February", WEDNESDAY.replace(year=2023)) == ["2020-02-29"]
 

@@ -27,7 +27,9 @@ NUMBERS = numbered(
     "one/a/an two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen",
     1,
-) | {word: tens * 10 for word, tens in numbered("twenty thirty forty fifty sixty seventy eighty ninety", 2).items()}
+)
+TENS = {word: tens * 10 for word, tens in numbered("twenty thirty forty fifty sixty seventy eighty ninety", 2).items()}
+NUMBERS |= TENS
 ROUGH_COUNTS = {"couple": (2, 3), "few": (2, 5), "several": (3, 7), "some": (2, 7)}
 UNITS = ("day", "night", "week", "weekend", "fortnight", "month", "quarter", "year", "decade")
 DAY_OFFSETS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
@@ -51,7 +53,7 @@ ORDINAL = any_of(ORDINALS)
 WHICH = any_of(DIRECTIONS)
 PREPOSITION = "(?:in|on|at|during|throughout|over|around|by|for|from|between|until|till|through|as of|of)"
 TIME_OF_DAY = "(?:morning|afternoon|evening|night)"
-COUNT = rf"(?:(?:a )?{any_of(ROUGH_COUNTS)}(?: of)?|\d{{1,9}}|[a-z]{{3,5}}ty(?:-| ){any_of(NUMBERS)}|{any_of(NUMBERS)})"
+COUNT = rf"(?:(?:a )?{any_of(ROUGH_COUNTS)}(?: of)?|\d{{1,9}}|{any_of(TENS)}(?:-| ){any_of(NUMBERS)}|{any_of(NUMBERS)})"
 NOT_A_QUANTITY = (
     r"(?![.,:]\d|%| ?[ap]\.?m\b| (?:people|cases|times|dollars|euros|percent|miles|km|kg|ms|[kmg]b|bytes|words|steps"
     r"|users|rows|lines|items|tokens|seconds|minutes|hours|days|weeks|months|years)\b)"
