@@ -16,6 +16,7 @@ def read_period(start: object, end: object, zone: tzinfo) -> tuple[datetime, dat
 
 
 def _instants(text: str, zone: tzinfo) -> list[datetime]:
+    text = text.partition("(")[0].rstrip(" ,")  # Models copy the "(Friday)" that follows the time we give them.
     try:
         if parts := CALENDAR_DATE.fullmatch(text):
             first, last = _days(*parts.groups())

@@ -65,7 +65,7 @@ def explain_ending(response: ModelResponse, model: LanguageModel) -> Exception |
         case "length":
             return TooLong(
                 "The language model's answer was cut off at its length limit; "
-                f"raise {OUTPUT_LIMIT_VARIABLE}, or give the model a larger context window."
+                f"raise {OUTPUT_LIMIT_VARIABLE} or the model's context window, or use a stronger model."
             )
         case "content_filter":
             return ModelRefused(f"The language model declined this content; try another {model.variables}_MODEL.")

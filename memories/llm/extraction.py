@@ -9,7 +9,7 @@ from memories.llm.errors import TooLong
 from memories.llm.facts import Fact, read_facts
 from memories.llm.labels import read_labels
 from memories.llm.meter import Meter
-from memories.llm.prompt import Brief, answer_schema, instructions, material
+from memories.llm.prompt import Brief, answer_schema, bounded_schema, instructions, material
 from memories.llm.settings import LanguageModel
 
 
@@ -26,10 +26,11 @@ def extract_facts(
     labels = read_labels(brief.entity_labels or ())
     free_form = brief.allow_free_form or not labels
     system = instructions(brief, labels, brief.output_language or model.output_language)
-    schema = answer_schema(labels)
     zone = timezone(offset) if said_at and (offset := said_at.utcoffset()) else UTC
 
     def extract(part: Sequence[str]) -> list[Fact]:
+        # Hosted services differ in which bounds they accept, and compile each new schema afresh.
+        schema = bounded_schema(labels, part) if model.self_hosted else answer_schema(labels)
         try:
             reply = ask(model, system, material(part, said_at, context), schema=schema, meter=meter)
         except TooLong:

@@ -1,16 +1,21 @@
 """What we ask of the model when extracting. Only a bank's settings become instructions; retained text is data."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from memories.llm.facts import NAMED_KINDS
+from memories.llm.facts import MOST_ENTITIES, MOST_FACTS, NAMED_KINDS
 from memories.llm.labels import Label
 
 # Halving the sentences could never make room for a context of any length.
 LONGEST_CONTEXT = 2000
+
+# Outside ASCII each letter counts as a word, since some scripts have no spaces and too high a count is harmless.
+WORD = re.compile(r"[A-Za-z0-9]+|\w")
+MOST_CAUSES = 5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -110,6 +115,29 @@ def answer_schema(labels: Sequence[Label]) -> dict[str, Any]:
     if labels:
         fields["labels"] = _list_of(_object(key=_one_of([label.key for label in labels]), value=text))
     return _object(facts=_list_of(_object(**fields)))
+
+
+def bounded_schema(labels: Sequence[Label], sentences: Sequence[str]) -> dict[str, Any]:
+    """`answer_schema`, allowing only real sentence ids, and no longer lists than these sentences could fill.
+
+    Left free, small models cite nothing or invent ids, and repeat a list's items until the answer is cut off.
+    """
+    words = sum(len(WORD.findall(sentence)) for sentence in sentences)
+    most_facts = min(max(len(sentences), words // 2 + 1), MOST_FACTS)
+    schema = answer_schema(labels)
+    facts = schema["properties"]["facts"]
+    facts["maxItems"] = most_facts
+    fields = facts["items"]["properties"]
+    fields["sources"] |= {"items": _index_below(len(sentences)), "minItems": 1, "maxItems": len(sentences)}
+    fields["entities"]["maxItems"] = min(words + 1, MOST_ENTITIES)
+    fields["caused_by"] |= {"items": _index_below(most_facts), "maxItems": min(most_facts, MOST_CAUSES)}
+    if labels:
+        fields["labels"]["maxItems"] = MOST_ENTITIES
+    return schema
+
+
+def _index_below(count: int) -> dict[str, Any]:
+    return {"type": "integer", "minimum": 0, "maximum": count - 1}
 
 
 def _object(**properties: object) -> dict[str, Any]:

@@ -61,6 +61,12 @@ class LanguageModel:
     output_language: str | None = None
     variables: str = LLM  # The prefix that configured it, so that an error can name the variable to fix.
 
+    @property
+    def self_hosted(self) -> bool:
+        """Whether this is likely a server of one's own, such as Ollama, llama.cpp or vLLM."""
+        usual = PROVIDERS[self.provider]
+        return not usual.needs_key or (self.provider == "openai" and self.base_url != usual.base_url)
+
 
 def configured_model(environ: Mapping[str, str]) -> LanguageModel | None:
     given = _without_blanks(environ)

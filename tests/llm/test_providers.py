@@ -182,6 +182,30 @@ def test_a_context_overflow_halves_the_input(scripted, extract, provider, status
     assert [sentences_of(request) for request in scripted.requests] == [["One", "Two"], ["One"], ["Two"]]
 
 
+@pytest.mark.parametrize("provider", ["llamacpp", "ollama", "openai"])
+def test_a_server_of_your_own_is_held_to_real_sources_and_finite_lists(scripted, extract, provider):
+    scripted.queue(Reply(cut_off=True))
+    extract("Tomas moved to Ghent.", "He works at Acme.", provider=provider)
+
+    whole, half, _ = (at(request.body, f"{CHAT[-1]}.properties.facts") for request in scripted.requests)
+    for facts, last_id in [(whole, 1), (half, 0)]:
+        sources = at(facts, "items.properties.sources")
+        assert (sources["minItems"], sources["items"]["minimum"], sources["items"]["maximum"]) == (1, 0, last_id)
+    lists = [whole, *(field for field in at(whole, "items.properties").values() if field.get("type") == "array")]
+    assert [field["maxItems"] for field in lists] == [5, 2, 9, 5]
+
+
+def test_text_without_spaces_has_room_for_its_entities(scripted, extract):
+    extract("王芳和李明在上海见了张伟", provider="llamacpp")
+    assert at(scripted.requests[0].body, f"{CHAT[-1]}.properties.facts.items.properties.entities.maxItems") >= 4
+
+
+@pytest.mark.parametrize("provider", ["groq", "anthropic", "gemini"])
+def test_a_hosted_service_gets_the_same_schema_for_any_text(scripted, extract, provider):
+    extract(AISLE, provider=provider)
+    assert "maxItems" not in json.dumps(scripted.requests[0].body)
+
+
 def test_a_server_that_rejects_schemas_gets_it_in_the_prompt(scripted, extract):
     scripted.queue(Reply("response_format is not supported", status=400))
     assert [found.text for found in extract(AISLE, provider="lmstudio")] == [AISLE]

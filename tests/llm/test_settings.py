@@ -41,7 +41,9 @@ def test_repr_shows_no_secret():
 
 
 def test_a_server_of_your_own_needs_no_key():
-    assert configured_model(variables(LLM_PROVIDER="openai", LLM_BASE_URL="http://models.test/v1")).key == ""
+    model = configured_model(variables(LLM_PROVIDER="openai", LLM_BASE_URL="http://models.test/v1"))
+    assert (model.key, model.self_hosted) == ("", True)
+    assert not configured_model(OPENAI).self_hosted
 
 
 @pytest.mark.parametrize("address", ["http://models.test:11434/", "http://models.test:11434/v1"])
