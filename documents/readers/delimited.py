@@ -1,0 +1,46 @@
+"""Read CSV, whichever separator it was saved with."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+from documents.readers.errors import UnreadableFile
+from documents.readers.limits import MAX_CHARACTERS
+from documents.readers.tables import render_table
+from documents.readers.text import clean_characters
+
+SEPARATORS = "\t;,|"  # A tie goes to the earlier one: commas also turn up in prose and in numbers.
+DECLARED_SEPARATOR = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
+CODE_FENCE = re.compile(r"```\w*\n(.*\n)```\s*", re.DOTALL)
+SAMPLE_ROWS = 200
+
+
+def read_csv(text: str) -> str:
+    csv.field_size_limit(MAX_CHARACTERS)
+    text = clean_characters(text)
+    if fenced := CODE_FENCE.fullmatch(text):  # As copied out of a chat.
+        text = fenced[1]
+    if declared := DECLARED_SEPARATOR.match(text):
+        # The blank line keeps the line numbers right.
+        return render_table(_rows("\n" + text[declared.end() :], declared[1]))
+    return render_table(_rows(text, max(SEPARATORS, key=lambda separator: _fit(text, separator))))
+
+
+def _fit(text: str, separator: str) -> int:
+    """Rows that the separator splits, plus rows that it splits alike. csv.Sniffer gives up on a title line."""
+    sample = islice(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), SAMPLE_ROWS)
+    widths = Counter(len(row) for row in sample if len(row) > 1)
+    return widths.total() + max(widths.values(), default=0)
+
+
+def _rows(text: str, separator: str) -> list[list[str]]:
+    # The added blank line comes back as an empty row, unless an open quote has swallowed the rest of the file.
+    # Strict mode would notice too, but it also refuses a space after a closing quote.
+    rows = list(csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True))
+    if rows[-1]:
+        raise UnreadableFile(
+            f"This file has a quotation mark in row {len(rows)} that is never closed, so fix it and upload it again."
+        )
+    return rows

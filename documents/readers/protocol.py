@@ -1,0 +1,45 @@
+"""What the child process and its parent say to each other.
+
+A message is one tag byte and a payload. Pickle would let a reader that a file has subverted run code in the worker.
+"""
+
+import struct
+from collections.abc import Callable
+from enum import Enum, StrEnum
+from multiprocessing.connection import Connection
+
+OnProgress = Callable[[int, int], None]
+
+COUNTS = struct.Struct("!II")
+
+
+class Job(StrEnum):
+    TEXT = "text"
+    IMAGES = "images"
+
+
+class Tag(bytes, Enum):
+    READY = b"R"  # The parent answers with the file.
+    NEEDS_OCR = b"O"  # The parent answers when it is this child's turn.
+    PROGRESS = b"P"
+    RESULT = b"="
+    DONE = b"."
+    REFUSED = b"!"
+    BROKEN = b"?"  # The installation is at fault, not the file.
+
+
+class Parent:
+    """The child's end of the conversation."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    def tell(self, tag: Tag, payload: bytes = b"") -> None:
+        self.connection.send_bytes(tag.value + payload)
+
+    def ask(self, tag: Tag) -> bytes:
+        self.tell(tag)
+        return self.connection.recv_bytes()
+
+    def progress(self, done: int, total: int) -> None:
+        self.tell(Tag.PROGRESS, COUNTS.pack(done, total))

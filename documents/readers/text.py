@@ -1,0 +1,34 @@
+"""Decode plain text, and give the output of every reader one form."""
+
+import re
+import unicodedata
+
+import chardet
+
+from documents.readers.errors import TOO_MUCH_TEXT, UnreadableFile
+from documents.readers.limits import MAX_CHARACTERS
+
+COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
+LINE_ENDS = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
+INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+NO_BREAK_SPACES = re.compile(r"[\xa0\u2007\u202f]")
+
+
+def decode(data: bytes) -> str:
+    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise UnreadableFile("This file looks like binary data rather than text, so save it again as UTF-8 text.")
+    text = data.decode(encoding)
+    if len(text) > MAX_CHARACTERS:
+        raise UnreadableFile(TOO_MUCH_TEXT)
+    return text
+
+
+def clean_characters(text: str) -> str:
+    text = LINE_ENDS.sub("\n", COLOUR_CODES.sub("", text))
+    return unicodedata.normalize("NFC", NO_BREAK_SPACES.sub(" ", INVISIBLE.sub("", text)))
+
+
+def tidy(text: str) -> str:
+    text = "\n".join(line.rstrip() for line in clean_characters(text).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", text).strip("\n")

@@ -1,0 +1,221 @@
+"""Builders of the files that tests upload. Each returns the file's bytes."""
+
+import csv
+import io
+import struct
+import zipfile
+from datetime import date
+from xml.sax.saxutils import escape
+
+import pptx
+import xlsxwriter
+from PIL import Image, ImageDraw, ImageFont
+
+WORD_NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+PACKAGE_NAMESPACE = "http://schemas.openxmlformats.org/package/2006"
+MAIN_PART = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"
+
+
+def pdf(*pages, locked=False):
+    """One page for each text, printed line for line. A locked file asks for a password that nobody has."""
+    kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
+    ]
+    for page in pages:
+        lines = " ".join(f"<{line.encode('cp1252').hex()}> Tj T*" for line in page.splitlines())
+        content = f"BT /F 11 Tf 14 TL 56 790 Td {lines} ET"
+        objects += [
+            "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] /Resources << /Font << /F 3 0 R >> >> "
+            f"/Contents {len(objects) + 2} 0 R >>",
+            f"<< /Length {len(content)} >>\nstream\n{content}\nendstream",
+        ]
+    lock = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >>" if locked else ""
+    output = io.StringIO()
+    output.write("%PDF-1.4\n")
+    index = ["0000000000 65535 f \n"]
+    for number, body in enumerate(objects, start=1):
+        index.append(f"{output.tell():010} 00000 n \n")
+        output.write(f"{number} 0 obj\n{body}\nendobj\n")
+    trailer = f"trailer\n<< /Size {len(index)} /Root 1 0 R {lock} >>\nstartxref\n{output.tell()}\n%%EOF\n"
+    return f"{output.getvalue()}xref\n0 {len(index)}\n{''.join(index)}{trailer}".encode()
+
+
+def text_pdf(pages, lines=40):
+    """Full pages, in which each sentence names its page and line."""
+    sentence = "Entry {} on page {} says that the harbour committee inspected the north pier and its timber."
+    return pdf(*("\n".join(sentence.format(line + 1, page + 1) for line in range(lines)) for page in range(pages)))
+
+
+def picture(text, size=(720, 360)):
+    page = Image.new("RGB", size, "white")
+    ImageDraw.Draw(page).multiline_text((30, 30), text, fill="black", font=ImageFont.load_default(30), spacing=12)
+    return page
+
+
+def saved(image, kind, **options):
+    output = io.BytesIO()
+    image.save(output, kind, **options)
+    return output.getvalue()
+
+
+def png(text):
+    return saved(picture(text), "PNG")
+
+
+def jpeg(text, sideways=False):
+    """A sideways photo is stored as a phone stores it: turned, with a note of how to turn it back."""
+    if not sideways:
+        return saved(picture(text), "JPEG")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return saved(picture(text).rotate(90, expand=True), "JPEG", exif=exif)
+
+
+def scanned_pdf(*pages):
+    first, *others = (picture(page, size=(1200, 240)) for page in pages)
+    return saved(first, "PDF", save_all=True, append_images=others)
+
+
+def zipped(members):
+    output = io.BytesIO()
+    with zipfile.ZipFile(output, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return output.getvalue()
+
+
+def docx(*blocks):
+    """A block is a paragraph, or a table as a list of rows. A cell is a text, or a text and its Word properties."""
+    body = "".join(_paragraph(block) if isinstance(block, str) else _table(block) for block in blocks)
+    return zipped(
+        {
+            "[Content_Types].xml": f'<Types xmlns="{PACKAGE_NAMESPACE}/content-types"/>',
+            "_rels/.rels": f'<Relationships xmlns="{PACKAGE_NAMESPACE}/relationships">'
+            f'<Relationship Id="main" Type="{MAIN_PART}" Target="word/document.xml"/></Relationships>',
+            "word/document.xml": f'<w:document xmlns:w="{WORD_NAMESPACE}"><w:body>{body}</w:body></w:document>',
+        }
+    )
+
+
+def _paragraph(text):
+    return f"<w:p><w:r><w:t>{escape(text)}</w:t></w:r></w:p>"
+
+
+def _table(rows):
+    return f"<w:tbl>{''.join('<w:tr>' + ''.join(map(_table_cell, row)) + '</w:tr>' for row in rows)}</w:tbl>"
+
+
+def _table_cell(cell):
+    text, properties = (cell, "") if isinstance(cell, str) else cell
+    return f"<w:tc><w:tcPr>{properties}</w:tcPr>{_paragraph(text)}</w:tc>"
+
+
+def slides(*contents):
+    """A pptx. Each slide is a title with a text, or a title with a table as a list of rows."""
+    deck = pptx.Presentation()
+    for title, content in contents:
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text = title
+        if isinstance(content, str):
+            slide.placeholders[1].text = content
+            continue
+        table = slide.shapes.add_table(len(content), len(content[0]), 0, 3_000_000, 6_000_000, 2_000_000).table
+        for cell, text in zip(table.iter_cells(), (text for row in content for text in row), strict=True):
+            cell.text = text
+    output = io.BytesIO()
+    deck.save(output)
+    return output.getvalue()
+
+
+def xlsx(**sheets):
+    """Each sheet is a list of rows. A cell is a text, a number, a date, None, or a number and its format."""
+    output = io.BytesIO()
+    with xlsxwriter.Workbook(output, {"in_memory": True, "strings_to_urls": False}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for row, cells in enumerate(rows):
+                for column, cell in enumerate(cells):
+                    if isinstance(cell, date):
+                        cell = (cell, "yyyy-mm-dd")
+                    if isinstance(cell, tuple):
+                        sheet.write(row, column, cell[0], book.add_format({"num_format": cell[1]}))
+                    else:
+                        sheet.write(row, column, cell)
+    return output.getvalue()
+
+
+def delimited(rows, separator=",", encoding="utf-8", **dialect):
+    output = io.StringIO()
+    csv.writer(output, delimiter=separator, **dialect).writerows(rows)
+    return output.getvalue().encode(encoding)
+
+
+def xls(rows):
+    """An Excel 97 workbook whose one sheet, Sheet1, holds rows of texts."""
+
+    def record(kind, body=b""):
+        return struct.pack("<HH", kind, len(body)) + body
+
+    def part(kind, records):
+        return record(0x809, struct.pack("<HH12x", 0x600, kind)) + b"".join(records) + record(0x0A)
+
+    def contents(sheet_offset):
+        return part(0x05, [record(0x85, struct.pack("<I2xBx", sheet_offset, 6) + b"Sheet1")])
+
+    labels = [
+        record(0x204, struct.pack("<HH2xHB", row, column, len(text), 1) + text.encode("utf-16-le"))
+        for row, cells in enumerate(rows)
+        for column, text in enumerate(cells)
+    ]
+    return compound_file({"Workbook": contents(len(contents(0))) + part(0x10, labels)})
+
+
+def doc(*paragraphs, locked=False):
+    """A Word 97 document: a header, the text, and a table that says where the text is."""
+    text = "".join(f"{paragraph}\r" for paragraph in paragraphs)
+    header = bytearray(1024)
+    pieces = struct.pack("<BIII2xI2x", 2, 16, 0, len(text), len(header))
+    struct.pack_into("<HH", header, 0, 0xA5EC, 0xC1)
+    for offset, value in {
+        0x0A: 0x100 if locked else 0,
+        0x20: 14,
+        0x3E: 22,
+        0x4C: len(text),
+        0x98: 93,
+        0x1A6: len(pieces),
+    }.items():
+        struct.pack_into("<H", header, offset, value)
+    return compound_file({"WordDocument": bytes(header) + text.encode("utf-16-le"), "0Table": pieces})
+
+
+def ppt(text):
+    """A PowerPoint 97 presentation of one slide."""
+
+    def record(kind, body, version=0):
+        return struct.pack("<HHI", version, kind, len(body)) + body
+
+    outline = record(0x3F3, bytes(20)) + record(0xF9F, struct.pack("<I", 1)) + record(0xFA0, text.encode("utf-16-le"))
+    return compound_file({"PowerPoint Document": record(0x3E8, record(0xFF0, outline, version=15), version=15)})
+
+
+def compound_file(streams):
+    """The container of Office 97 files and of encrypted ones, with up to three streams of 60 KB in all."""
+    end, free = -2, -1
+
+    def entry(name, kind, sibling, child, start, size):
+        encoded = f"{name}\0".encode("utf-16-le")
+        return struct.pack("<64sHBBiii36xiQ", encoded, len(encoded), kind, 1, free, sibling, child, start, size)
+
+    chain, directory, body = [-3, end], entry("Root Entry", 5, free, 1, end, 0), b""
+    for number, name in enumerate(sorted(streams, key=len), start=1):
+        sectors = max(8, len(streams[name]) // 512 + 1)  # A shorter stream would belong in a second table.
+        directory += entry(name, 2, number + 1 if number < len(streams) else free, free, len(chain), sectors * 512)
+        chain += [*range(len(chain) + 1, len(chain) + sectors), end]
+        body += streams[name].ljust(sectors * 512, b"\0")
+    signature = bytes.fromhex("d0cf11e0a1b11ae1")
+    header = struct.pack("<8s16x5H6x10i", signature, 0x3E, 3, 0xFFFE, 9, 6, 0, 1, 1, 0, 4096, end, 0, end, 0, 0)
+    table = struct.pack(f"<{len(chain)}i", *chain)
+    return header.ljust(512, b"\xff") + table.ljust(512, b"\xff") + directory.ljust(512, b"\0") + body
