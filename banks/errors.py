@@ -25,3 +25,7 @@ class TooLarge(Refusal):
 
 class Unprocessable(Refusal):
     status = 422
+
+
+class Unavailable(Refusal):
+    status = 503

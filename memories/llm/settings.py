@@ -1,5 +1,6 @@
 """Which model to call, read from Hindsight's environment variables."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -68,14 +69,14 @@ class LanguageModel:
         return not usual.needs_key or (self.provider == "openai" and self.base_url != usual.base_url)
 
 
-def configured_model(environ: Mapping[str, str]) -> LanguageModel | None:
+def configured_model(environ: Mapping[str, str] = os.environ) -> LanguageModel | None:
     given = _without_blanks(environ)
     if given.get(PROVIDER_VARIABLE, "none").lower() == "none":
         return None
     return _read_model(given, LLM)
 
 
-def configured_vision_model(environ: Mapping[str, str]) -> LanguageModel | None:
+def configured_vision_model(environ: Mapping[str, str] = os.environ) -> LanguageModel | None:
     """Never the text model by default: it may not read images, and pages should not leave the machine unasked."""
     given = _without_blanks(environ)
     provider = given.get(f"{VLM}_PROVIDER", "").lower()

@@ -1,0 +1,127 @@
+"""The one gate. Each way in works out who is calling; `open_bank` decides what they may reach."""
+
+import re
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from banks.errors import Forbidden, NotFound, Refusal
+from banks.models import ApiKey, Bank, Membership
+from banks.roles import Permission, Role
+
+MAX_BANK_ID_BYTES = 192
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    grant: Membership | ApiKey
+
+    @property
+    def role(self) -> Role:
+        return Role(self.grant.role)
+
+    @property
+    def is_key(self) -> bool:
+        return isinstance(self.grant, ApiKey)
+
+    @property
+    def subject(self) -> str | None:
+        """The one end user whom this caller is limited to."""
+        return self.grant.subject if isinstance(self.grant, ApiKey) else None
+
+    def may(self, permission: Permission) -> bool:
+        role = Role.MEMBER if self.subject is not None and self.role.covers(Role.MEMBER) else self.role
+        return role.covers(permission.least_role) and (permission.by_key or not self.is_key)
+
+    def require(self, permission: Permission) -> None:
+        if self.may(permission):
+            return
+        if self.role.covers(permission.least_role):
+            raise Forbidden(f"This API key cannot {permission.label}. Sign in to the dashboard to do that.")
+        raise Forbidden(
+            f"The {self.role} role cannot {permission.label}: that takes the {permission.least_role} role. "
+            "A team admin can change your role."
+        )
+
+    def reaches(self, bank_id: str) -> bool:
+        listed, prefix = self.grant.bank_ids, self.grant.bank_prefix
+        if listed is None and not prefix:
+            return True
+        return bank_id in (listed or ()) or bool(prefix and bank_id.startswith(prefix))
+
+    def may_create(self, bank_id: str) -> bool:
+        return self.may(Permission.WRITE) and self.reaches(bank_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """Proof that the gate was passed. Every query for a caller starts from one."""
+
+    actor: Actor
+    bank: Bank
+
+    @property
+    def subject(self) -> str | None:
+        return self.actor.subject
+
+    @property
+    def rows(self) -> Q:
+        """Selects this caller's rows in any table that has `bank` and `subject` columns."""
+        return Q(bank=self.bank) if self.subject is None else Q(bank=self.bank, subject=self.subject)
+
+    @property
+    def can_write(self) -> bool:
+        return self.actor.may(Permission.WRITE)
+
+    @property
+    def can_configure(self) -> bool:
+        return self.actor.may(Permission.CONFIGURE)
+
+
+def visible_banks(actor: Actor) -> QuerySet[Bank]:
+    limit = Q()
+    if actor.grant.bank_ids is not None:
+        limit |= Q(public_id__in=actor.grant.bank_ids)
+    if actor.grant.bank_prefix:
+        limit |= Q(public_id__startswith=actor.grant.bank_prefix)
+    return Bank.objects.filter(limit, team_id=actor.grant.team_id)
+
+
+def open_bank(actor: Actor, bank_id: str, *, to: Permission, create: bool = False) -> Access:
+    """A bank that the caller cannot see looks like no bank."""
+    access = open_bank_if_present(actor, bank_id, to=to)
+    if access:
+        return access
+    if not create:
+        raise _no_bank(bank_id)
+    bank, _ = Bank.objects.get_or_create(team_id=actor.grant.team_id, public_id=bank_id, defaults={"name": bank_id})
+    return Access(actor, bank)
+
+
+def open_bank_if_present(actor: Actor, bank_id: str, *, to: Permission) -> Access | None:
+    """None for a bank that does not exist yet and that the caller could create."""
+    check_bank_id(bank_id)
+    bank = next(iter(visible_banks(actor).filter(public_id=bank_id)), None)
+    if bank is None and not actor.may_create(bank_id):
+        raise _no_bank(bank_id)
+    actor.require(to)
+    return Access(actor, bank) if bank else None
+
+
+def lock_bank(bank: Bank) -> Bank:
+    """Take the bank's write lock until the transaction ends. With one lock, writers cannot deadlock."""
+    try:
+        return Bank.objects.select_for_update(no_key=True).get(pk=bank.pk)
+    except Bank.DoesNotExist:
+        raise _no_bank(bank.public_id) from None
+
+
+def check_bank_id(bank_id: str) -> None:
+    if len(bank_id.encode()) > MAX_BANK_ID_BYTES:
+        raise Refusal(f"A bank id may be {MAX_BANK_ID_BYTES} bytes long at most. Choose a shorter one.")
+    if bank_id.strip() in ("", ".", "..") or re.search(r"[/\x00-\x1f\x7f]", bank_id):
+        raise Refusal("A bank id cannot be blank, '.' or '..', or contain '/' or a control character.")
+
+
+def _no_bank(bank_id: str) -> NotFound:
+    return NotFound(f"No bank {bank_id!r} is available to you. Check the id, or ask an admin for access.")

@@ -1,0 +1,155 @@
+import secrets
+import uuid
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+from banks.config import BankConfig, resolve_config
+from banks.roles import Role
+
+
+class User(AbstractBaseUser):
+    email = models.EmailField(unique=True)
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    USERNAME_FIELD = "email"
+    objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
+
+
+class Team(models.Model):
+    name = models.CharField(max_length=200)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Grant(models.Model):
+    """A role in a team. With a list or a prefix it reaches only the banks that either names."""
+
+    team = models.ForeignKey(Team, on_delete=models.CASCADE)
+    role = models.CharField(max_length=10, choices=Role)
+    bank_ids = ArrayField(models.TextField(), null=True)
+    bank_prefix = models.TextField(default="")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+
+class Membership(Grant):
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="memberships")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_membership_per_team")]
+
+
+class ApiKey(Grant):
+    name = models.CharField(max_length=200)
+    prefix = models.CharField(max_length=12)
+    digest = models.CharField(max_length=64, unique=True)
+    subject = models.TextField(null=True)
+    creator = models.ForeignKey(User, on_delete=models.CASCADE)
+
+
+def new_salt() -> str:
+    return secrets.token_hex(16)
+
+
+class Bank(models.Model):
+    team = models.ForeignKey(Team, on_delete=models.CASCADE, db_index=False)
+    public_id = models.TextField()
+    name = models.TextField()
+    overrides = models.JSONField(default=dict)
+    salt = models.CharField(max_length=32, default=new_salt)  # keys the hashes that outlive the text they stand for
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+    last_write_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "public_id"], name="bank_id_unique_in_team")]
+
+    @property
+    def config(self) -> BankConfig:
+        return resolve_config(self.overrides)
+
+
+class Operation(models.Model):
+    """The truth about one piece of background work. It holds ids, never users' text."""
+
+    class Kind(models.TextChoices):
+        RETAIN = "retain", "Retain"
+        FILE = "file_convert_retain", "Upload"
+        REPROCESS = "reprocess", "Reprocess"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        PROCESSING = "processing"
+        COMPLETED = "completed"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    OPEN = (Status.PENDING, Status.PROCESSING)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE, db_index=False, related_name="operations")
+    subject = models.TextField(null=True)
+    kind = models.CharField(max_length=30, choices=Kind)
+    status = models.CharField(max_length=12, choices=Status, default=Status.PENDING)
+    document_id = models.TextField(null=True)
+    items_count = models.PositiveIntegerField(default=0)
+    stage = models.CharField(max_length=40, default="")
+    processed = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    error = models.TextField(null=True)
+    superseded = models.BooleanField(default=False)  # a later write or a deletion left it nothing to do
+    failures = models.PositiveSmallIntegerField(default=0)
+    run_after = models.DateTimeField(default=timezone.now)
+    sent_at = models.DateTimeField(null=True)
+    lease = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["bank", "-created_at"], name="operation_newest"),
+            models.Index(fields=["bank", "status"], name="operation_status"),
+            models.Index(
+                fields=["status", "run_after"],
+                condition=models.Q(status__in=["pending", "processing"]),
+                name="operation_open",
+            ),
+        ]
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in self.OPEN
+
+    @property
+    def can_retry(self) -> bool:
+        return self.status in (self.Status.FAILED, self.Status.CANCELLED) and not self.superseded
+
+
+class ModelCall(models.Model):
+    """What one request to a language model cost. Neither its prompt nor its answer is kept."""
+
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE, db_index=False, related_name="model_calls")
+    operation_id = models.UUIDField(null=True, db_index=True)  # spending outlives the operation's record
+    input_tokens = models.PositiveBigIntegerField()
+    output_tokens = models.PositiveBigIntegerField()
+    seconds = models.FloatField()
+    succeeded = models.BooleanField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["bank", "created_at"], name="model_call_time")]
+
+
+class Worker(models.Model):
+    """A sign of life, so that pages can warn when nothing runs the queue."""
+
+    name = models.TextField(primary_key=True)
+    seen_at = models.DateTimeField()

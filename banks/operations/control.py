@@ -1,0 +1,58 @@
+"""Finding, cancelling, retrying and deleting operations."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from banks.access import Access, lock_bank
+from banks.errors import Conflict, NotFound
+from banks.models import Operation
+from banks.operations import queue
+
+Status = Operation.Status
+
+
+def visible_operations(access: Access) -> QuerySet[Operation]:
+    return Operation.objects.filter(access.rows).order_by("-created_at", "pk")
+
+
+def find_operation(access: Access, operation_id: UUID) -> Operation:
+    try:
+        return visible_operations(access).get(pk=operation_id)
+    except Operation.DoesNotExist:
+        raise NotFound("This bank has no such operation.") from None
+
+
+@transaction.atomic
+def cancel_operation(access: Access, operation_id: UUID) -> None:
+    """Running work stops at its next checkpoint. What it had not yet stored is kept for a retry."""
+    operation = _locked(access, operation_id)
+    if not queue.finish(Operation.objects.filter(pk=operation.pk, status__in=Operation.OPEN), Status.CANCELLED):
+        raise Conflict("This operation has already ended, so it cannot be cancelled.")
+
+
+@transaction.atomic
+def retry_operation(access: Access, operation_id: UUID) -> None:
+    operation = _locked(access, operation_id)
+    if operation.status in (Status.PROCESSING, Status.COMPLETED):
+        raise Conflict(f"This operation is {operation.status}, so there is nothing to retry.")
+    if operation.superseded:
+        raise Conflict("A later write replaced or deleted this document, so retrying would undo that. Send it anew.")
+    waiting = Operation.objects.filter(pk=operation.pk).exclude(status=Status.PROCESSING)
+    queue.postpone(waiting, timedelta(), error=None, failures=0, finished_at=None, processed=0, total=0)
+    queue.send_after_commit(operation.pk)
+
+
+@transaction.atomic
+def delete_operation(access: Access, operation_id: UUID) -> None:
+    operation = _locked(access, operation_id)
+    if operation.is_open:
+        raise Conflict("This operation has not ended. Cancel it first.")
+    operation.delete()
+
+
+def _locked(access: Access, operation_id: UUID) -> Operation:
+    lock_bank(access.bank)
+    return find_operation(access, operation_id)

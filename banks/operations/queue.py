@@ -1,0 +1,119 @@
+"""Gets operations to workers. Celery carries only an id, so a lost or repeated message does no harm."""
+
+import logging
+from datetime import timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID, uuid4
+
+from celery import current_app
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from banks.models import Bank, Operation, Worker
+
+logger = logging.getLogger(__name__)
+Status = Operation.Status
+
+LEASE = timedelta(seconds=20)
+MAX_RETRIES = 3
+SLOTS_PER_BANK = 2  # fewer than a worker's threads, so one bank's backlog never holds up another's work
+MESSAGE_OVERDUE = timedelta(seconds=5)
+WORKER_OVERDUE = timedelta(seconds=15)
+CLAIM_LOCKS = 1
+
+
+def enqueue(bank: Bank, kind: Operation.Kind, **fields: Any) -> Operation:
+    operation = Operation.objects.create(bank=bank, kind=kind, sent_at=timezone.now(), **fields)
+    send_after_commit(operation.pk)
+    return operation
+
+
+def start_here(bank: Bank, kind: Operation.Kind, **fields: Any) -> Operation:
+    """An operation that the calling process runs itself. If that dies, the lease lapses and a worker takes over."""
+    return Operation.objects.create(bank=bank, kind=kind, **_new_lease(), **fields)
+
+
+def send_after_commit(operation_id: UUID) -> None:
+    transaction.on_commit(partial(_send, operation_id))
+
+
+@transaction.atomic
+def claim(operation_id: UUID) -> Operation | None:
+    """None when it is finished, cancelled, not due, leased to another worker, or its bank has no free slot."""
+    due = _due().filter(pk=operation_id)
+    bank_id = due.values_list("bank_id", flat=True).first()
+    if bank_id is None:
+        return None
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s, hashint8(%s))", [CLAIM_LOCKS, bank_id])
+    running = Operation.objects.filter(bank_id=bank_id, status=Status.PROCESSING, sent_at__isnull=False)
+    if running.count() >= SLOTS_PER_BANK or not due.update(error=None, sent_at=timezone.now(), **_new_lease()):
+        return None
+    return Operation.objects.select_related("bank").get(pk=operation_id)
+
+
+def send_next(bank: Bank) -> None:
+    """A slot is free, and the message of the bank's next operation may have been turned away while it was not."""
+    for operation_id in _due().filter(bank=bank).order_by("run_after").values_list("pk", flat=True)[:1]:
+        _send(operation_id)
+
+
+def retry_or_fail(operation: Operation, reason: str, *, wait: timedelta) -> None:
+    held = held_by(operation)
+    if operation.failures >= MAX_RETRIES:
+        finish(held, Status.FAILED, error=f"{reason} It was tried {MAX_RETRIES + 1} times.")
+    else:
+        postpone(held, wait, error=reason, failures=operation.failures + 1)
+
+
+def held_by(operation: Operation) -> QuerySet[Operation]:
+    """The row, for as long as this copy's lease stands. A cancel or a takeover empties it."""
+    return Operation.objects.filter(pk=operation.pk, status=Status.PROCESSING, lease=operation.lease)
+
+
+def postpone(operations: QuerySet[Operation], wait: timedelta, **fields: Any) -> int:
+    now = timezone.now()
+    return operations.update(
+        status=Status.PENDING, run_after=now + wait, sent_at=None, lease=None, updated_at=now, **fields
+    )
+
+
+def finish(operations: QuerySet[Operation], status: Status, *, error: str | None = None) -> int:
+    now = timezone.now()
+    return operations.update(status=status, error=error, stage="", lease=None, updated_at=now, finished_at=now)
+
+
+def sweep(worker_name: str, free_threads: int) -> None:
+    """Recover work whose runner died or whose message was lost. Every worker does this every second or so."""
+    now = timezone.now()
+    Worker.objects.update_or_create(name=worker_name, defaults={"seen_at": now})
+    Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
+    for operation in Operation.objects.filter(status=Status.PROCESSING, lease_until__lt=now):
+        retry_or_fail(operation, "The process that was running this stopped.", wait=timedelta())
+    if free_threads > 0:  # otherwise a wait is no sign of a lost message
+        unsent = _due().exclude(sent_at__gt=now - MESSAGE_OVERDUE).order_by("bank", "run_after").distinct("bank")
+        for operation_id in unsent.values_list("pk", flat=True)[:100]:
+            Operation.objects.filter(pk=operation_id).update(sent_at=now)
+            _send(operation_id)
+
+
+def worker_is_running() -> bool:
+    return Worker.objects.filter(seen_at__gt=timezone.now() - WORKER_OVERDUE).exists()
+
+
+def _due() -> QuerySet[Operation]:
+    return Operation.objects.filter(status=Status.PENDING, run_after__lte=timezone.now())
+
+
+def _new_lease() -> dict[str, Any]:
+    now = timezone.now()
+    return {"status": Status.PROCESSING, "lease": uuid4(), "lease_until": now + LEASE, "updated_at": now}
+
+
+def _send(operation_id: UUID) -> None:
+    try:
+        current_app.send_task("run_operation", args=[str(operation_id)], retry=False)
+    except Exception as error:  # each broker's driver has errors of its own, and the write is already safe
+        logger.warning("Operation %s waits for the sweeper: the broker raised %s.", operation_id, type(error).__name__)

@@ -1,0 +1,65 @@
+"""Creating, configuring and deleting banks."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from banks.access import Access, Actor, lock_bank, open_bank, open_bank_if_present, visible_banks
+from banks.config import merge_overrides
+from banks.errors import Conflict
+from banks.models import Bank
+from banks.roles import Permission
+
+
+def search_banks(actor: Actor, words: str) -> QuerySet[Bank]:
+    banks = visible_banks(actor).filter(Q(public_id__icontains=words) | Q(name__icontains=words))
+    return banks.order_by(F("last_write_at").desc(nulls_last=True), "-pk")
+
+
+@transaction.atomic
+def create_bank(actor: Actor, bank_id: str, *, name: str | None, updates: Mapping[str, Any]) -> Bank:
+    if open_bank_if_present(actor, bank_id, to=Permission.WRITE):
+        raise Conflict(f"A bank with the id {bank_id!r} already exists. Choose another id.")
+    return put_bank(actor, bank_id, name=name, updates=updates)
+
+
+@transaction.atomic
+def put_bank(actor: Actor, bank_id: str, *, name: str | None, updates: Mapping[str, Any]) -> Bank:
+    """A member may give a new bank its first profile. Agents send the same one on every start, which is no change."""
+    existing = open_bank_if_present(actor, bank_id, to=Permission.WRITE)
+    if existing:
+        bank = existing.bank
+        if (name or bank.name) == bank.name and merge_overrides(bank.overrides, updates) == bank.overrides:
+            return bank
+        actor.require(Permission.CONFIGURE)
+    return update_bank(open_bank(actor, bank_id, to=Permission.WRITE, create=True), name=name, updates=updates)
+
+
+@transaction.atomic
+def update_bank(access: Access, *, name: str | None = None, updates: Mapping[str, Any]) -> Bank:
+    bank = lock_bank(access.bank)
+    bank.name = name or bank.name
+    bank.overrides = merge_overrides(bank.overrides, updates)
+    bank.save(update_fields=["name", "overrides", "updated_at"])
+    return bank
+
+
+@transaction.atomic
+def add_background(access: Access, content: str) -> Bank:
+    mission = lock_bank(access.bank).config.reflect_mission or ""
+    merged = mission if content.strip() in mission.splitlines() else f"{mission}\n{content}".strip()
+    return update_bank(access, updates={"reflect_mission": merged})
+
+
+@transaction.atomic
+def reset_config(access: Access) -> Bank:
+    return update_bank(access, updates=dict.fromkeys(lock_bank(access.bank).overrides))
+
+
+@transaction.atomic
+def delete_bank(access: Access) -> int:
+    """Every table hangs from the bank's row, so the cascade is the whole erasure. Returns the rows deleted."""
+    # The strongest lock also holds off rows that would be added while the cascade runs.
+    return sum(bank.delete()[0] for bank in Bank.objects.select_for_update().filter(pk=access.bank.pk))

@@ -1,0 +1,29 @@
+"""The role table: who may do what."""
+
+from enum import Enum
+
+from django.db import models
+
+
+class Role(models.TextChoices):
+    """Weakest first. Each role may do all that the ones before it may."""
+
+    VIEWER = "viewer"
+    MEMBER = "member"
+    ADMIN = "admin"
+    OWNER = "owner"
+
+    def covers(self, other: "Role") -> bool:
+        return Role.values.index(self) >= Role.values.index(other)
+
+
+class Permission(Enum):
+    READ = ("read or recall", Role.VIEWER, True)
+    WRITE = ("add, change or erase memories", Role.MEMBER, True)
+    CONFIGURE = ("configure, clear or delete a bank", Role.ADMIN, True)
+    MANAGE_PEOPLE = ("manage people and keys", Role.ADMIN, False)
+
+    def __init__(self, label: str, least_role: Role, by_key: bool) -> None:
+        self.label = label
+        self.least_role = least_role
+        self.by_key = by_key

@@ -1,0 +1,111 @@
+"""Accepting a write. Once its Submission is committed it cannot be lost, and no model has been called yet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID, uuid4
+
+from django.db import IntegrityError, transaction
+
+from banks.access import Access
+from banks.errors import Conflict, Forbidden, Refusal
+from banks.models import Bank, Operation
+from banks.operations import queue
+from banks.tags import subject_of
+from documents.items import Item
+from documents.models import Document, Submission
+
+MAX_DOCUMENT_ID_BYTES = 1024
+MAX_CHUNKS = 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    name: str
+    data: bytes
+    enhanced: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """An upload has one item, whose text is filled in when the file has been read."""
+
+    document_id: str
+    mode: Submission.Mode
+    items: Sequence[Item] = ()
+    upload: Upload | None = None
+
+
+def accept(
+    access: Access, writes: Sequence[Write], *, operation_id: UUID | None = None, run_here: bool = False
+) -> Operation:
+    """Repeating an `operation_id` returns the first operation and does no work."""
+    try:
+        with transaction.atomic():
+            operation = (queue.start_here if run_here else queue.enqueue)(
+                access.bank,
+                _kind(writes[0]),
+                id=operation_id or uuid4(),
+                subject=access.subject,
+                document_id=writes[0].document_id if len(writes) == 1 else None,
+                items_count=sum(len(write.items) for write in writes),
+            )
+            Submission.objects.bulk_create(_submission(access, write, operation) for write in writes)
+    except IntegrityError:
+        if repeated := Operation.objects.filter(access.rows, pk=operation_id).first():
+            return repeated
+        if Bank.objects.filter(pk=access.bank.pk).exists():
+            raise Conflict("That operation_id is in use elsewhere. Generate a new one.") from None
+        raise Conflict("The bank was deleted while this was being stored. Send it again.") from None
+    return operation
+
+
+def check_write(access: Access, write: Write) -> None:
+    size = len(write.document_id.encode())
+    if write.document_id.strip() in ("", ".", "..") or size > MAX_DOCUMENT_ID_BYTES:
+        raise Refusal(f"A document id cannot be blank, '.' or '..', or longer than {MAX_DOCUMENT_ID_BYTES} bytes.")
+    for item in write.items:
+        check_chunk_count(access.bank, item)
+    if access.subject is not None and write.mode != Submission.Mode.APPEND:
+        check_ownership(access.bank.documents.defer("text").filter(public_id=write.document_id).first(), access.subject)
+
+
+def check_chunk_count(bank: Bank, item: Item) -> None:
+    if len(item.text) > MAX_CHUNKS * bank.config.with_strategy(item.strategy).retain_chunk_size:
+        raise Refusal(f"This text would make more than {MAX_CHUNKS:,} chunks. Raise retain_chunk_size, or split it.")
+
+
+def check_ownership(document: Document | None, limited_to: str | None) -> None:
+    if document and limited_to is not None and document.subject != limited_to:
+        raise Forbidden("That document holds text that is not this end user's. Use another document id.")
+
+
+def subject_for(access: Access, tags: Sequence[str]) -> str | None:
+    prefix = access.bank.config.subject_tag_prefix
+    if access.subject is None:
+        return subject_of(tags, prefix)
+    if any(tag.startswith(prefix) and tag != prefix + access.subject for tag in tags):
+        raise Forbidden("This key is limited to one end user, and cannot tag text as another's.")
+    return access.subject
+
+
+def _kind(write: Write) -> Operation.Kind:
+    if write.mode == Submission.Mode.REPROCESS:
+        return Operation.Kind.REPROCESS
+    return Operation.Kind.FILE if write.upload else Operation.Kind.RETAIN
+
+
+def _submission(access: Access, write: Write, operation: Operation) -> Submission:
+    check_write(access, write)
+    items = [item.model_copy(update={"subject": subject_for(access, item.tags)}) for item in write.items]
+    submission = Submission(
+        bank=access.bank,
+        operation=operation,
+        document_id=write.document_id,
+        mode=write.mode,
+        limited_to=access.subject,
+        items=[item.model_dump(mode="json") for item in items],
+    )
+    if write.upload:
+        submission.file_name, submission.file_data = write.upload.name, write.upload.data
+        submission.enhanced = write.upload.enhanced
+    return submission

@@ -1,0 +1,62 @@
+"""Finding stored documents and chunks."""
+
+from itertools import groupby
+from uuid import UUID
+
+from django.db.models import Q
+
+from banks.access import Access, Actor, open_bank, visible_banks
+from banks.errors import NotFound
+from banks.roles import Permission
+from documents.items import Item
+from documents.models import Chunk, Document, DocumentQuerySet
+
+
+def search_documents(access: Access, words: str = "") -> DocumentQuerySet:
+    documents = Document.objects.visible_to(access)
+    return documents.filter(Q(public_id__icontains=words) | Q(text__icontains=words)) if words else documents
+
+
+def find_document(access: Access, document_id: str) -> Document:
+    try:
+        return Document.objects.visible_to(access).get(public_id=document_id)
+    except Document.DoesNotExist:
+        raise no_document() from None
+
+
+def no_document() -> NotFound:
+    return NotFound("This bank has no such document. It may have been deleted, or still be waiting to be processed.")
+
+
+def find_chunk(actor: Actor, chunk_id: str) -> Chunk:
+    """A chunk's address names no bank, so the bank is found first and then opened like any other."""
+    missing = NotFound("No such chunk is available to you.")
+    try:
+        found = Chunk.objects.filter(pk=UUID(chunk_id), bank__in=visible_banks(actor))
+    except ValueError:
+        raise missing from None
+    for bank_id in found.values_list("bank__public_id", flat=True):
+        access = open_bank(actor, bank_id, to=Permission.READ)
+        for chunk in found.filter(access.rows).select_related("bank", "document").defer("document__text"):
+            return chunk
+    raise missing
+
+
+def chunks_by_item(document: Document) -> list[list[Chunk]]:
+    in_order = Chunk.objects.filter(document=document).order_by("index")
+    return [list(chunks) for _, chunks in groupby(in_order, key=lambda chunk: chunk.item_index)]
+
+
+def item_of(chunks: list[Chunk]) -> Item:
+    return chunks[0].as_item("".join(chunk.source for chunk in chunks))
+
+
+def extraction_notes(document: Document) -> list[str]:
+    """Sentences on whatever did not go as the bank's settings ask."""
+    chunks = Chunk.objects.filter(document=document)
+    unusual = (Chunk.Extraction.NO_FACTS, Chunk.Extraction.NO_MODEL)
+    found = set(chunks.filter(extraction__in=unusual).values_list("extraction", flat=True).distinct())
+    notes = [str(kind.label) for kind in unusual if kind in found]
+    if chunks.exclude(awaiting=None).exists():
+        notes.append("The language model has not read all of this yet. Meanwhile the text is searchable as it was said.")
+    return notes

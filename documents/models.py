@@ -1,0 +1,117 @@
+import uuid
+from datetime import timedelta, timezone
+from typing import Self
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from banks.access import Access
+from banks.models import Bank, Operation
+from documents.items import Item
+
+
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def visible_to(self, access: Access) -> Self:
+        return self.filter(access.rows)
+
+
+class Document(models.Model):
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE, db_index=False, related_name="documents")
+    public_id = models.TextField()
+    subject = models.TextField(null=True)  # set only while all of the text is one end user's
+    text = models.TextField()
+    content_hash = models.CharField(max_length=64)
+    tags = ArrayField(models.TextField(), default=list)
+    metadata = models.JSONField(default=dict)
+    erased_keys = ArrayField(models.TextField(), default=list)  # of statements that a re-retain must not bring back
+    revision = models.PositiveBigIntegerField(default=0)  # lets slow work see that the document changed under it
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    objects = DocumentQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["bank", "public_id"], name="document_id_unique_in_bank")]
+        indexes = [models.Index(fields=["bank", "-updated_at"], name="document_newest")]
+
+
+class OriginalFile(models.Model):
+    document = models.OneToOneField(Document, on_delete=models.CASCADE, primary_key=True, related_name="original")
+    name = models.TextField()
+    data = models.BinaryField()
+
+
+class Chunk(models.Model):
+    """A stretch of one item. An item's chunks, end to end, are exactly its text."""
+
+    class Extraction(models.TextChoices):
+        LOCAL = "local", "Extracted locally."
+        MODEL = "model", "Extracted by the language model."
+        NO_FACTS = "no_facts", "Where the language model found no facts, the text is kept as it was said."
+        NO_MODEL = "no_model", "The custom instructions were not applied, because no language model is configured."
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE)
+    document = models.ForeignKey(Document, on_delete=models.CASCADE, db_index=False, related_name="chunks")
+    index = models.PositiveIntegerField()
+    item_index = models.PositiveIntegerField()
+    source = models.TextField()
+    digest = models.CharField(max_length=32)  # of all that decides its memories, so an equal chunk can keep them
+    subject = models.TextField(null=True)
+    tags = ArrayField(models.TextField(), default=list)
+    metadata = models.JSONField(default=dict)
+    context = models.TextField(default="")
+    said_at = models.DateTimeField(null=True)
+    utc_offset = models.DurationField(default=timedelta)
+    options = models.JSONField(default=dict)  # the item's other fields, where they are not the defaults
+    extraction = models.CharField(max_length=10, choices=Extraction, default=Extraction.LOCAL)
+    awaiting = models.ForeignKey(Operation, null=True, on_delete=models.SET_NULL, related_name="unrefined_chunks")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["document", "index"], name="chunk_order")]
+
+    @property
+    def text(self) -> str:
+        return self.source.strip()
+
+    def describe(self, item: Item) -> None:
+        self.subject, self.tags, self.metadata, self.context = item.subject, item.tags, item.metadata, item.context
+        self.said_at = item.said_at
+        self.utc_offset = (item.said_at and item.said_at.utcoffset()) or timedelta()
+        in_columns = {"text", "subject", "tags", "metadata", "context", "said_at"}
+        self.options = item.model_dump(mode="json", exclude=in_columns, exclude_defaults=True)
+
+    def as_item(self, text: str) -> Item:
+        return Item(
+            text=text,
+            subject=self.subject,
+            tags=self.tags,
+            metadata=self.metadata,
+            context=self.context,
+            said_at=self.said_at and self.said_at.astimezone(timezone(self.utc_offset)),
+            **self.options,
+        )
+
+
+class Submission(models.Model):
+    """An accepted write that is not yet applied. A document's submissions take effect in the order of their ids."""
+
+    class Mode(models.TextChoices):
+        REPLACE = "replace"
+        APPEND = "append"
+        REPROCESS = "reprocess"
+
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE, db_index=False)
+    operation = models.ForeignKey(Operation, on_delete=models.CASCADE, related_name="submissions")
+    document_id = models.TextField()
+    mode = models.CharField(max_length=10, choices=Mode)
+    limited_to = models.TextField(null=True)  # the end user whom the caller was limited to
+    items = models.JSONField(default=list)
+    file_name = models.TextField(default="")
+    file_data = models.BinaryField(null=True)
+    enhanced = models.BooleanField(default=False)
+    transcribed_pages = ArrayField(models.TextField(), default=list)
+
+    class Meta:
+        indexes = [models.Index(fields=["bank", "document_id", "id"], name="submission_order")]

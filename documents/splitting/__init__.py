@@ -1,0 +1,14 @@
+"""Local extraction: cuts a text into statements, and packs those into chunks. It never rewrites what was said."""
+
+from documents.splitting.dialogue import spoken_lines
+from documents.splitting.messages import json_messages
+from documents.splitting.packing import Piece, pack
+from documents.splitting.prose import prose_statements
+from documents.splitting.statement import LONGEST_STATEMENT, Statement, blank
+
+__all__ = ["Piece", "Statement", "blank", "pack", "split_statements"]
+
+
+def split_statements(text: str, chunk_size: int) -> list[Statement]:
+    longest = min(chunk_size, LONGEST_STATEMENT)
+    return json_messages(text, longest) or spoken_lines(text, longest) or prose_statements(text, 0, len(text), longest)

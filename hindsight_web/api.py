@@ -1,0 +1,128 @@
+"""The HTTP API: who is calling, how bodies are read, and how errors are spelled."""
+
+import json
+from typing import Any
+from urllib.parse import quote, unquote
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import register_converter
+from ninja import NinjaAPI, Swagger
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+from ninja.security import HttpBearer
+
+import banks.api
+import banks.operations.api
+import memories.api.banks
+import memories.api.documents
+import memories.api.memories
+import memories.api.overview
+import memories.entities.api
+import memories.recall.api
+import memories.retain.api
+from banks.access import Actor
+from banks.errors import Refusal
+from banks.keys import actor_for_key
+from banks.text import clean_json
+from hindsight_web import monitoring
+from hindsight_web.failures import as_refusal, refuse
+
+LONGEST_ECHO = 500
+
+
+class IdConverter:
+    """The middleware leaves "/" and "%" encoded in API paths, so that an id may hold them."""
+
+    regex = "[^/]+"
+
+    def to_python(self, value: str) -> str:
+        return unquote(value)
+
+    def to_url(self, value: str) -> str:
+        return quote(value, safe="")
+
+
+class KeyAuth(HttpBearer):
+    def __call__(self, request: HttpRequest) -> Actor | None:
+        words = request.headers.get(self.header, "").split()
+        return self.authenticate(request, words[-1]) if words else None  # "Bearer" may be left out
+
+    def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
+        return actor_for_key(token)
+
+
+class CleanParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        return clean_json(json.loads(request.body, parse_constant=_no_constant))
+
+
+def _no_constant(name: str) -> None:
+    raise Refusal(f"{name} is not a number that JSON allows.")
+
+
+register_converter(IdConverter, "id")
+api = NinjaAPI(
+    title="hindsight-web",
+    version=monitoring.API_VERSION,
+    description="An independent implementation of the Hindsight API.",
+    auth=KeyAuth(),
+    parser=CleanParser(),
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+api.add_router("", monitoring.router)
+for module in (
+    memories.api.banks,
+    banks.api,
+    memories.retain.api,
+    memories.recall.api,
+    memories.api.memories,
+    memories.api.documents,
+    memories.entities.api,
+    memories.api.overview,
+    banks.operations.api,
+):
+    api.add_router("/v1/default", module.router)
+
+
+@api.exception_handler(AuthenticationError)
+def no_key(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    detail = "Send a valid API key as `Authorization: Bearer hsk_...`. `hindsight-web bootstrap` prints one."
+    return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
+
+
+@api.exception_handler(ValidationError)
+def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    return JsonResponse({"detail": [_problem(request, problem) for problem in error.errors[:50]]}, status=422)
+
+
+@api.exception_handler(HttpError)
+def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    cause = error.__cause__
+    if isinstance(cause, Exception) and (refusal := as_refusal(cause)):
+        return refuse(request, refusal)
+    reason = "it is nested too deeply" if isinstance(cause, RecursionError) else str(cause or error)
+    problem = {"type": "json_invalid", "loc": ["body"], "msg": f"The body is not valid JSON: {reason}.", "input": None}
+    return JsonResponse({"detail": [problem]}, status=422)
+
+
+@api.exception_handler(Exception)
+def failed(request: HttpRequest, error: Exception) -> HttpResponse:
+    if refusal := as_refusal(error):
+        return refuse(request, refusal)
+    raise error
+
+
+def _problem(request: HttpRequest, problem: dict[str, Any]) -> dict[str, Any]:
+    source, *place = problem["loc"]
+    if place and place[0] in ("body", "query") and (source == "body" or len(place) > 1):  # our argument's name
+        del place[0]
+    given: Any = None
+    if source == "query" and place:
+        given = request.GET.get(place[0])
+    elif source == "body" and request.content_type == "application/json" and request.body:
+        given = clean_json(json.loads(request.body))
+        for step in place:
+            if isinstance(given, dict) or (isinstance(given, list) and isinstance(step, int)):
+                given = given.get(step, given) if isinstance(given, dict) else given[step]
+    echo = given if len(json.dumps(given)) <= LONGEST_ECHO else None
+    return {"type": problem["type"], "loc": [source, *place], "msg": problem["msg"], "input": echo}

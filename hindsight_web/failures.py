@@ -1,0 +1,59 @@
+"""Renders what went wrong: as JSON for the API, as a page for people."""
+
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.multipartparser import MultiPartParserError
+from django.template.loader import render_to_string
+
+from banks.errors import Forbidden, NotFound, Refusal, TooLarge, Unavailable
+
+API_PREFIX = "/v1/"
+TITLES = {403: "That is not allowed", 404: "Nothing here", 500: "Something broke", 503: "Try again in a moment"}
+
+
+class Broken(Refusal):
+    status = 500
+
+
+def as_refusal(error: Exception) -> Refusal | None:
+    match error:
+        case Refusal():
+            return error
+        case OperationalError():
+            return Unavailable("The database is busy or cannot be reached. Try again in a moment.")
+        case RequestDataTooBig() | TooManyFieldsSent() | TooManyFilesSent():
+            return TooLarge("The request has too many fields or files, or too much text. Send it in parts.")
+        case MultiPartParserError():
+            return Refusal("The upload is not valid multipart/form-data. Send it again.")
+    return None
+
+
+def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    headers = {"Retry-After": "2"} if isinstance(refusal, Unavailable) else {}
+    if request.path.startswith(API_PREFIX):
+        return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=headers)
+    context = {
+        "title": TITLES.get(refusal.status, "That did not work"),
+        "message": str(refusal),
+        "request_id": request.META.get("REQUEST_ID"),
+        "theme": request.COOKIES.get("theme"),
+    }
+    template = "error.html"
+    if "HX-Request" in request.headers:  # the page and what was typed into it stay
+        template += "#problem"
+        headers |= {"HX-Retarget": "#problem", "HX-Reswap": "innerHTML", "HX-Reselect": ".notice"}
+        headers |= {"HX-Push-Url": "false"}
+    return HttpResponse(render_to_string(template, context), status=refusal.status, headers=headers)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, NotFound("There is nothing at this address. Check it for mistakes."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return refuse(request, Broken("The server hit an internal error. Its log has the details."))
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return refuse(request, Forbidden("This form has expired, or came from another site. Reload it and try again."))

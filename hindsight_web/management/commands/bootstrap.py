@@ -1,0 +1,31 @@
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from banks.errors import Refusal
+from banks.keys import create_key
+from banks.owner import create_owner, find_owner
+from banks.roles import Role
+from hindsight_web.database import shared_database
+
+
+class Command(BaseCommand):
+    help = "Create the owner, with the password in HINDSIGHT_OWNER_PASSWORD, and print a new API key as the last line."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--email", required=True)
+
+    def handle(self, *, email: str, **options: Any) -> None:
+        with shared_database():
+            owner = find_owner(email)
+            if owner:
+                self.stdout.write(f"{email} is already the owner, and keeps their password. Their new API key:")
+            elif password := os.environ.get("HINDSIGHT_OWNER_PASSWORD"):
+                owner = create_owner(email, password)
+                self.stdout.write(f"{email} is now the owner. Their API key, shown only this once:")
+            else:
+                raise Refusal("Set HINDSIGHT_OWNER_PASSWORD to the password that the owner will sign in with.")
+            self.stdout.write(create_key(owner, "Bootstrap", Role.ADMIN))

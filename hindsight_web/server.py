@@ -1,0 +1,108 @@
+"""`hindsight-web serve`: the database, a worker and the web server, started and stopped together."""
+
+import asyncio
+import gc
+import ipaddress
+import logging
+import os
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+
+import uvicorn
+from django.conf import settings
+from django.db import connection
+from django.urls import reverse
+
+from banks.config import server_config
+from banks.errors import Refusal
+from banks.owner import needs_owner, setup_token
+from hindsight_web import children
+from hindsight_web.asgi import application
+from hindsight_web.database import own_database
+from memories.inference.loading import prepare_models
+
+logger = logging.getLogger(__name__)
+
+WORKER_RESTART_SECONDS = 5
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
+        self._start()
+
+    def restart_if_dead(self) -> None:
+        if self._process.poll() is not None and time.monotonic() - self._started > WORKER_RESTART_SECONDS:
+            logger.warning("The worker stopped with status %s. Starting another.", self._process.returncode)
+            self._start()
+
+    def stop(self) -> None:
+        """Work that is cut off loses nothing: its lease lapses, and the next start runs it."""
+        children.stop(self._process, signal.SIGTERM, patience=3)
+
+    def _start(self) -> None:
+        command = [sys.executable, "-P", "-m", "hindsight_web", "worker"]
+        self._process = children.spawn(command, orphan_signal=signal.SIGKILL)
+        self._started = time.monotonic()
+
+
+class WebServer(uvicorn.Server):
+    def __init__(self, worker: WorkerProcess) -> None:
+        super().__init__(
+            uvicorn.Config(
+                application,
+                lifespan="off",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                ws="none",
+                timeout_graceful_shutdown=5,
+            )
+        )
+        self.worker = worker
+
+    async def on_tick(self, counter: int) -> bool:
+        self.worker.restart_if_dead()
+        return await super().on_tick(counter)
+
+
+def serve(host: str, port: int) -> None:
+    server_config()  # a bad setting should stop the start, not the first request
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
+    with suppress(KeyboardInterrupt, asyncio.CancelledError), _listen(host, port) as listener, own_database():
+        prepare_models()
+        _announce(host, listener.getsockname()[1])
+        worker = WorkerProcess()
+        try:
+            gc.freeze()  # a full collection would otherwise walk every import, in the middle of a request
+            WebServer(worker).run(sockets=[listener])
+        finally:
+            for ending in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(ending, signal.SIG_IGN)  # `uv run` and `make` pass one Ctrl-C on more than once
+            worker.stop()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Bound first, so that a busy port is reported before anything slow happens."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        code = getattr(error, "errno", None) or 0
+        cause = os.strerror(code).lower() if code > 0 else "no such address"
+        raise Refusal(f"Port {port} on {host} cannot be used ({cause}): choose another with --port.") from None
+
+
+def _announce(host: str, port: int) -> None:
+    with suppress(ValueError):
+        host = "127.0.0.1" if ipaddress.ip_address(host).is_unspecified else host
+    host = f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(host)
+    url = f"http://{host}:{port}"
+    print(f"hindsight-web is running at {url}, with its data in {settings.DATA_DIR}. Ctrl-C stops it.", flush=True)
+    if needs_owner():
+        link = url + reverse("setup", args=[setup_token()])
+        print(f"\nOpen this one-time link to create the owner's account:\n\n    {link}\n", flush=True)
+    connection.close()

@@ -1,0 +1,138 @@
+"""Django's settings, read from the environment. docs/settings.md lists the variables."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+import django_stubs_ext
+
+from banks.errors import Refusal
+from hindsight_web import state
+
+django_stubs_ext.monkeypatch()
+
+
+def _flag(name: str) -> bool:
+    return os.environ.get(name, "").lower() in ("1", "true", "yes", "on")
+
+
+def _database() -> dict[str, Any]:
+    if not DATABASE_URL:
+        return {"ENGINE": "django.db.backends.postgresql", "HOST": str(SOCKET_DIR), "PORT": 5432} | EMBEDDED_LOGIN
+    if not DATABASE_URL.startswith(("postgres://", "postgresql://")):
+        raise Refusal("DATABASE_URL must look like postgresql://user:password@host:5432/database.")
+    return dict(dj_database_url.parse(DATABASE_URL))
+
+
+PACKAGE_DIR = Path(__file__).parent
+# A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+DATA_DIR = state.data_dir()
+SOCKET_DIR = state.socket_dir(DATA_DIR)
+
+DEBUG = False
+SECRET_KEY = os.environ.get("HINDSIGHT_SECRET_KEY") or state.secret_key(DATA_DIR)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += os.environ.get("HINDSIGHT_ALLOWED_HOSTS", "").replace(",", " ").split()
+
+DATABASE_URL = os.environ.get("DATABASE_URL", "")
+EMBEDDED_LOGIN = {"NAME": "postgres", "USER": "postgres"}
+DATABASES = {"default": _database() | {"CONN_HEALTH_CHECKS": True}}
+DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 10}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
+
+MODELS_DIR = Path(os.environ.get("HINDSIGHT_MODELS_DIR") or DATA_DIR / "models")
+MODEL_RUNTIME = os.environ.get("HINDSIGHT_MODEL_RUNTIME") or "onnx"
+EMBEDDINGS_MODEL = os.environ.get("HINDSIGHT_API_EMBEDDINGS_LOCAL_MODEL") or "intfloat/e5-small-v2"
+EMBEDDINGS_QUERY_PREFIX = os.environ.get("HINDSIGHT_API_EMBEDDINGS_QUERY_PREFIX")
+EMBEDDINGS_PASSAGE_PREFIX = os.environ.get("HINDSIGHT_API_EMBEDDINGS_PASSAGE_PREFIX")
+RERANKER_MODEL = os.environ.get("HINDSIGHT_API_RERANKER_LOCAL_MODEL") or "cross-encoder/ms-marco-MiniLM-L6-v2"
+RERANKER_FP16 = _flag("HINDSIGHT_API_RERANKER_LOCAL_FP16")
+RERANKER_BUCKET_BATCHING = _flag("HINDSIGHT_API_RERANKER_LOCAL_BUCKET_BATCHING")
+NAMES_MODEL = "dslim/bert-base-NER"
+
+INSTALLED_APPS = [
+    "hindsight_web",
+    "memories",
+    "documents",
+    "banks",
+    "allauth",
+    "allauth.account",
+    "ninja",
+    "template_partials",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "hindsight_web.middleware.RequestMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "hindsight_web.middleware.RefusalMiddleware",
+]
+ROOT_URLCONF = "hindsight_web.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["django.contrib.humanize.templatetags.humanize", "template_partials.templatetags.partials"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "hindsight_web.navigation.frame",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_USE_MANIFEST = False
+
+AUTH_USER_MODEL = "banks.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_ADAPTER = "banks.accounts.ClosedAccounts"
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+CSRF_FAILURE_VIEW = "hindsight_web.failures.stale_form"
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+MAX_REQUEST_BYTES = 101 * 2**20  # an upload, with room for its envelope
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,71 @@
+"""The background worker: runs operations, and keeps house between them."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from uuid import UUID
+
+from celery.worker.state import active_requests
+from django.db import DatabaseError, connection
+
+from banks.models import Operation
+from banks.operations import jobs, queue
+from hindsight_web.celery import app
+from memories.recall.runs import prune_runs
+from memories.retain.running import apply_and_refine
+from memories.search.upkeep import maintain_vectors
+
+logger = logging.getLogger(__name__)
+
+THREADS = 4
+HANDLERS: dict[str, Callable[[jobs.Job], object]] = {
+    Operation.Kind.RETAIN: apply_and_refine,
+    Operation.Kind.FILE: apply_and_refine,
+    Operation.Kind.REPROCESS: apply_and_refine,
+}
+
+
+@app.task(name="run_operation")  # type: ignore[untyped-decorator]
+def run_operation(operation_id: str) -> None:
+    try:
+        if operation := queue.claim(UUID(operation_id)):
+            jobs.run(operation, HANDLERS[operation.kind])
+            queue.send_next(operation.bank)
+    finally:
+        connection.close()
+
+
+def work() -> None:
+    name = f"{socket.gethostname()}-{os.getpid()}"
+    os.nice(5)  # a recall has someone waiting for it
+    _every(1, lambda: queue.sweep(name, THREADS - len(active_requests)))
+    _every(10, maintain_vectors)
+    _every(300, prune_runs)
+    app.Worker(
+        hostname=name,
+        pool="threads",
+        concurrency=THREADS,
+        loglevel="WARNING",
+        quiet=True,
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+    ).start()
+
+
+def _every(seconds: float, chore: Callable[[], None]) -> None:
+    def repeat() -> None:
+        while True:
+            try:
+                chore()
+            except DatabaseError as error:
+                logger.warning("Housekeeping will try again: %s", str(error).partition("\n")[0])
+            except Exception:
+                logger.exception("Housekeeping failed.")
+            connection.close()
+            time.sleep(seconds)
+
+    threading.Thread(target=repeat, daemon=True).start()

@@ -1,0 +1,172 @@
+"""Routes that list, read, correct and erase memories."""
+
+from typing import Annotated, Any, Literal, Self
+from uuid import UUID
+
+from ninja import Query, Router
+from pydantic import BaseModel, Field, model_validator
+
+from banks.access import Access, open_bank
+from banks.errors import Refusal
+from banks.roles import Permission
+from banks.tags import TagMatch
+from banks.wire import BANK, ApiRequest, DeletedOut, Moment, PageOut, Paging, TimeRange, parse_moment, parse_uuid
+from memories.browsing import MemoryFilter, find_memory, search_memories
+from memories.correcting import correct_memory, restore_memory, retire_memory
+from memories.entities.names import supplied_name
+from memories.erasing import erase_memory
+from memories.models import Memory
+
+router = Router(tags=["Memories"])
+MEMORY = f"{BANK}/memories/{{memory_id}}"
+FactType = Literal["world", "experience", "observation", "opinion"]
+DATE_FIELDS = ("occurred_start", "occurred_end", "mentioned_at")
+
+
+class MemoryQuery(Paging, TimeRange):
+    type: FactType | None = None
+    q: str = ""
+    state: Literal["valid", "invalidated"] = "valid"
+    document_id: str | None = None
+    entity_id: str | None = None
+    tags: list[str] = []
+    tags_match: TagMatch = "any"
+    time_field: Literal["created_at", "updated_at", "mentioned_at", "occurred_start", "occurred_end"] | None = None
+
+
+class MemoryFields(BaseModel):
+    id: UUID
+    text: str
+    context: str
+    date: str
+    mentioned_at: Moment | None
+    occurred_start: Moment | None
+    occurred_end: Moment | None
+    document_id: str | None
+    chunk_id: UUID | None
+    tags: list[str]
+    metadata: dict[str, Any]
+    state: str
+    invalidation_reason: str | None
+    invalidated_at: Moment | None
+    edited_at: Moment | None
+    created_at: Moment
+    updated_at: Moment
+    consolidated_at: Moment | None = None
+    consolidation_failed_at: Moment | None = None
+
+    @classmethod
+    def _of(cls, memory: Memory, **more: Any) -> Self:
+        same = ("text", "context", *DATE_FIELDS, "chunk_id", "tags", "metadata", "edited_at", "created_at", "updated_at")
+        date = memory.occurred_start or memory.mentioned_at
+        return cls(
+            id=memory.public_id,
+            date=date.isoformat() if date else "",
+            document_id=memory.document_public_id,
+            state="invalidated" if memory.retired_at else "valid",
+            invalidation_reason=memory.retired_reason,
+            invalidated_at=memory.retired_at,
+            **{name: getattr(memory, name) for name in same},
+            **more,
+        )
+
+
+class ListedMemoryOut(MemoryFields):
+    fact_type: str
+    entities: str
+    proof_count: int = 1
+
+    @classmethod
+    def of(cls, memory: Memory) -> Self:
+        return cls._of(memory, fact_type=memory.type, entities=", ".join(each.name for each in memory.entities.all()))
+
+
+class MemoryOut(MemoryFields):
+    type: str
+    entities: list[str]
+    observation_scopes: str | list[list[str]] | None
+
+    @classmethod
+    def of(cls, memory: Memory) -> Self:
+        scopes = memory.chunk.options.get("observation_scopes") if memory.chunk else None
+        names = [entity.name for entity in memory.entities.order_by("pk")]
+        return cls._of(memory, type=memory.type, entities=names, observation_scopes=scopes)
+
+
+class MemoriesOut(PageOut):
+    items: list[ListedMemoryOut]
+
+
+class MemoryPatch(BaseModel):
+    text: str | None = None
+    context: Annotated[str, Field(max_length=8000)] | None = None
+    occurred_start: str | None = None
+    occurred_end: str | None = None
+    mentioned_at: str | None = None
+    fact_type: Literal["world", "experience"] | None = None
+    entities: Annotated[list[str], Field(max_length=200)] | None = None
+    resolve_entities: bool | None = True
+    state: Literal["valid", "invalidated"] | None = None
+    reason: Annotated[str, Field(max_length=2000)] | None = None
+
+    @model_validator(mode="after")
+    def changes_something(self) -> Self:
+        if not self.model_dump(exclude_none=True, exclude={"resolve_entities", "reason"}):
+            raise ValueError("Send at least one field to change.")
+        return self
+
+    def changes(self) -> dict[str, Any]:
+        changes = {"text": self.text, "context": self.context, "type": self.fact_type}
+        dates = {name: given for name in DATE_FIELDS if (given := getattr(self, name)) is not None}
+        moments = {name: parse_moment(given, name) if given else None for name, given in dates.items()}
+        return {name: value for name, value in changes.items() if value is not None} | moments
+
+
+@router.get(f"{BANK}/memories/list", response=MemoriesOut)
+def list_memories(request: ApiRequest, bank_id: str, query: Query[MemoryQuery]) -> MemoriesOut:
+    wanted = MemoryFilter(
+        words=query.q,
+        type=query.type,
+        retired=query.state == "invalidated",
+        tags=query.tags,
+        tags_match=query.tags_match,
+        document_id=query.document_id,
+        entity_id=parse_uuid(query.entity_id, "entity") if query.entity_id else None,
+    )
+    memories = search_memories(open_bank(request.auth, bank_id, to=Permission.READ), wanted)
+    memories = query.along(memories, query.time_field, default="created_at")
+    listed = [ListedMemoryOut.of(memory) for memory in query.of(memories.with_document_id().with_entities())]
+    return MemoriesOut(items=listed, **query.counts(memories))
+
+
+@router.get(MEMORY, response=MemoryOut)
+def get_memory(request: ApiRequest, bank_id: str, memory_id: str) -> MemoryOut:
+    access = open_bank(request.auth, bank_id, to=Permission.READ)
+    return MemoryOut.of(find_memory(access, parse_uuid(memory_id, "memory")))
+
+
+@router.patch(MEMORY, response=MemoryOut)
+def update_memory(request: ApiRequest, bank_id: str, memory_id: str, body: MemoryPatch) -> MemoryOut:
+    access = open_bank(request.auth, bank_id, to=Permission.WRITE)
+    _patch(access, wanted := parse_uuid(memory_id, "memory"), body)
+    return MemoryOut.of(find_memory(access, wanted))
+
+
+@router.delete(MEMORY, response=DeletedOut)
+def delete_memory(request: ApiRequest, bank_id: str, memory_id: str) -> DeletedOut:
+    count = erase_memory(open_bank(request.auth, bank_id, to=Permission.WRITE), parse_uuid(memory_id, "memory"))
+    return DeletedOut(message="The memory, its copies and the passages they came from are erased.", deleted_count=count)
+
+
+def _patch(access: Access, memory_id: UUID, body: MemoryPatch) -> None:
+    changes = body.changes()
+    if changes.get("text", "x").strip() == "":  # before a restore could take effect
+        raise Refusal("A memory needs some text. To remove one, invalidate or erase it.")
+    if body.state == "valid":
+        restore_memory(access, memory_id)
+    if changes or body.entities is not None:
+        resolve = body.resolve_entities is not False
+        names = None if body.entities is None else [supplied_name(name, resolve=resolve) for name in body.entities]
+        correct_memory(access, memory_id, changes, names)
+    if body.state == "invalidated":
+        retire_memory(access, memory_id, body.reason)

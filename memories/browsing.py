@@ -1,0 +1,69 @@
+"""Finding and counting stored memories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Count, Q
+
+from banks.access import Access, Actor
+from banks.errors import NotFound
+from banks.models import Bank
+from banks.tags import TagMatch, matching_tags
+from documents.models import Document
+from memories.models import Memory, MemoryQuerySet
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MemoryFilter:
+    words: str = ""
+    type: str | None = None
+    retired: bool = False
+    tags: Sequence[str] | None = None
+    tags_match: TagMatch = "any"
+    document_id: str | None = None
+    entity_id: UUID | None = None
+
+
+def search_memories(access: Access, wanted: MemoryFilter) -> MemoryQuerySet:
+    narrowed = {
+        "text__icontains": wanted.words,
+        "type": wanted.type,
+        "document__public_id": wanted.document_id,
+        "entities__public_id": wanted.entity_id,
+    }
+    return (
+        Memory.objects.visible_to(access)
+        .filter(matching_tags(wanted.tags, wanted.tags_match), retired_at__isnull=not wanted.retired)
+        .filter(**{lookup: value for lookup, value in narrowed.items() if value})
+        .newest_first()
+    )
+
+
+def find_memory(access: Access, memory_id: UUID) -> Memory:
+    try:
+        return Memory.objects.visible_to(access).with_document_id().get(public_id=memory_id)
+    except Memory.DoesNotExist:
+        raise NotFound("This bank has no such memory. It may have been erased, or its document replaced.") from None
+
+
+def copies_of(memory: Memory) -> MemoryQuerySet:
+    """The memory and those that recall collapses with it: the same statement, seen by the same people."""
+    same_audience = Q(subject=memory.subject, tags__contains=memory.tags, tags__contained_by=memory.tags)
+    return Memory.objects.filter(same_audience, bank=memory.bank_id, fingerprint=memory.fingerprint)
+
+
+def counts_by_type(actor: Actor, banks: Sequence[Bank]) -> dict[int, dict[str, int]]:
+    """`banks` come from `visible_banks`."""
+    memories = Memory.objects.filter(bank__in=banks).active()
+    if actor.subject is not None:
+        memories = memories.filter(subject=actor.subject)
+    counts = {bank.pk: dict.fromkeys(Memory.Type.values, 0) for bank in banks}
+    for bank_id, kind, count in memories.values_list("bank", "type").annotate(Count("pk")):
+        counts[bank_id][kind] = count
+    return counts
+
+
+def counts_by_document(documents: Sequence[Document]) -> dict[int, int]:
+    """`documents` are visible to the caller, and so are all their memories."""
+    return dict(Memory.objects.filter(document__in=documents).active().values_list("document").annotate(Count("pk")))

@@ -1,0 +1,118 @@
+"""Finds names with no language model. The tagger is slow, so it reads only what the bank's known names leave open."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import regex
+
+from banks.models import Bank
+from memories.entities.names import LONGEST_NAME, Name, key_of
+from memories.inference.bert import in_parallel
+from memories.inference.loading import tagger
+from memories.models import Entity
+from memories.words import STOP_WORDS
+
+Kind = Entity.Kind
+
+MOST_NAMES = 40  # in one memory
+LEARN_EVERY = 8  # texts: a name that the tagger found in one spares it the next ones
+IDENTIFIER = regex.compile(
+    r"""(?<![\w@./-])(?:
+        https?://[^\s<>()"']*[\w/]
+      | [\w.+-]{1,64}+@[\w-]+(?:\.[\w-]+)+                        # address
+      | [A-Za-z][\w-]{1,60}+(?:\.[\w-]+){0,4}\.[a-z][a-z0-9]{1,7}  # file or host
+      | [A-Z]{2,10}-\d+                                           # ticket
+      | [A-Za-z][A-Za-z0-9]*+(?:_[A-Za-z0-9]+)+                   # snake_case
+      | [a-z]{2,}+(?:[A-Z][a-z0-9]+)+                             # camelCase
+      | (?:[A-Z][a-z]+)+(?:Error|Exception)
+      | E(?:CONN|ADDR|NO|NET|HOST|ACCES|PERM|PIPE|EXIST|BUSY|INVAL|AGAIN|TIMED|MFILE|ISDIR)[A-Z]*
+      | [A-Z](?:\#|\+\+)
+    )(?![\w@\#])|(?<=`)[\w./:-]{2,80}(?=`)""",
+    regex.VERBOSE,
+)
+_CAPITALISED = regex.compile(r"\b(?=\p{Latin})\p{Lu}[\w'’-]*+(?: (?=\p{Latin})\p{Lu}[\w'’-]*+)*")
+_SENTENCE_START = regex.compile(r"(?<=(?:^|[.!?:\n\"“(\[|*#-])[^\w,]{0,4})")
+_AFTER_PLACE_WORD = regex.compile(r"(?<=\b(?:in|to|from|near|at|of|around|visit|visited|visiting) )", regex.IGNORECASE)
+_NEVER_NAMES = STOP_WORDS | frozenset(
+    """
+    hey hi hello wow yeah yes yep oh ok okay thanks thank congrats well sure sorry please let
+    monday tuesday wednesday thursday friday saturday sunday
+    january february march july august september october november december
+    """.split()  # noqa: SIM905
+)
+
+
+class NameFinder:
+    def __init__(self, bank: Bank) -> None:
+        self._bank = bank
+        self._known: dict[str, set[str]] = defaultdict(set)  # a key's kinds; none, for a word that is no name
+
+    def learn(self, name: Name) -> None:
+        self._known[name.key].add(name.kind)
+
+    def find(self, texts: Sequence[str]) -> list[list[Name]]:
+        candidates = [_candidates(text) for text in texts]
+        keys = {key_of(match[0]) for found in candidates for match in found}
+        for key, kind in self._bank.entities.filter(key__in=keys).values_list("key", "kind"):
+            self._known[key].add(kind)
+        names: list[list[Name]] = []
+        for at in range(0, len(texts), LEARN_EVERY):
+            names += self._find(texts[at : at + LEARN_EVERY], candidates[at : at + LEARN_EVERY])
+        return names
+
+    def _find(self, texts: Sequence[str], candidates: Sequence[list["regex.Match[str]"]]) -> list[list[Name]]:
+        names = [self._recognised(found) for found in candidates]
+        open_ones = [index for index, found in enumerate(names) if found is None]
+        for index, tagged in zip(open_ones, in_parallel(_tagged, [texts[index] for index in open_ones]), strict=True):
+            names[index] = tagged
+            for match in candidates[index]:
+                if _SENTENCE_START.match(match.string, match.start()):
+                    self._known.setdefault(key_of(match[0]), set())
+            for name in tagged:
+                self.learn(name)
+        return [(_identifiers(text) + (found or []))[:MOST_NAMES] for text, found in zip(texts, names, strict=True)]
+
+    def _recognised(self, candidates: list["regex.Match[str]"]) -> list[Name] | None:
+        """None if it takes the tagger to tell."""
+        names = []
+        for match in candidates:
+            kinds = self._known.get(key_of(match[0]))
+            if kinds is None or len(kinds) > 1:
+                return None
+            # Florence may be a person in one sentence and a town in the next.
+            reads_as_place = bool(_AFTER_PLACE_WORD.match(match.string, match.start()))
+            if kinds == {Kind.PERSON if reads_as_place else Kind.PLACE}:
+                return None
+            names += [Name(match[0], kind) for kind in kinds]
+        return names
+
+
+def _candidates(text: str) -> list["regex.Match[str]"]:
+    found = []
+    plain = IDENTIFIER.sub(lambda match: "_" * len(match[0]), text)
+    for run in _CAPITALISED.finditer(plain):
+        start = run.start()
+        for word in run[0].split():
+            stem = regex.split("['’]", word)[0]
+            opens_sentence = start == run.start() and _SENTENCE_START.match(plain, start)
+            if not (stem.lower() in _NEVER_NAMES or (opens_sentence and word == run[0] and tagger().is_ordinary(stem))):
+                break
+            start += len(word) + 1
+        if (match := _CAPITALISED.match(plain, start, run.end())) and 1 < len(match[0]) <= LONGEST_NAME:
+            found.append(match)
+    return found
+
+
+def _tagged(text: str) -> list[Name]:
+    taken = [match.span() for match in IDENTIFIER.finditer(text)]
+    return [
+        Name(words, span.kind)
+        for span in tagger().tag(text)
+        if 1 < len(words := " ".join(text[span.start : span.end].split()).strip("-.,'’ ")) <= LONGEST_NAME
+        and words.lower() not in _NEVER_NAMES
+        and not any(start < span.end and span.start < end for start, end in taken)
+    ]
+
+
+def _identifiers(text: str) -> list[Name]:
+    return [Name(match[0], Kind.IDENTIFIER) for match in IDENTIFIER.finditer(text) if len(match[0]) <= LONGEST_NAME]

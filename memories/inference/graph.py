@@ -1,0 +1,71 @@
+"""BERT's encoder layers as an int8 ONNX graph. It takes one unpadded sequence, already looked up in the tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+FUSED = "com.microsoft"
+# Full 8-bit products overflow their 16-bit sums on x86 processors without VNNI.
+LARGEST_WEIGHT = 63
+
+
+class _Builder:
+    def __init__(self, weights: Mapping[str, NDArray[np.float32]], epsilon: float) -> None:
+        self.weights = weights
+        self.epsilon = epsilon
+        self.nodes: list[NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def apply(self, operator: str, *operands: str | NDArray[Any], **attributes: Any) -> str:
+        names = [operand if isinstance(operand, str) else self._constant(operand) for operand in operands]
+        result = f"value{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [result], **attributes))
+        return result
+
+    def linear(self, value: str, layer: str) -> str:
+        matrix = self.weights[f"{layer}.weight"].T
+        steps = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / LARGEST_WEIGHT
+        rounded = np.rint(matrix / steps).astype(np.int8)
+        bias = self.weights[f"{layer}.bias"]
+        return self.apply("DynamicQuantizeMatMul", value, rounded, steps.astype(np.float32), "", bias, domain=FUSED)
+
+    def add_and_normalise(self, value: str, residual: str, layer: str) -> str:
+        gain, bias = self.weights[f"{layer}.LayerNorm.weight"], self.weights[f"{layer}.LayerNorm.bias"]
+        return self.apply("SkipLayerNormalization", value, residual, gain, bias, epsilon=self.epsilon, domain=FUSED)
+
+    def _constant(self, array: NDArray[Any]) -> str:
+        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(array), f"weight{len(self.constants)}"))
+        return str(self.constants[-1].name)
+
+
+def encoder_graph(
+    config: Mapping[str, Any], weights: Mapping[str, NDArray[np.float32]], *, first_token_only: bool
+) -> bytes:
+    """A classifier reads only the first token, so with `first_token_only` the last layer skips the others."""
+    graph = _Builder(weights, config["layer_norm_eps"])
+    states = graph.add_and_normalise("words", "places", "embeddings")
+    for number in range(config["num_hidden_layers"]):
+        layer = f"encoder.layer.{number}"
+        keys, values = (graph.linear(states, f"{layer}.attention.self.{part}") for part in ("key", "value"))
+        if first_token_only and number == config["num_hidden_layers"] - 1:
+            states = graph.apply("Gather", states, np.array([0]), axis=1)
+        queries = graph.linear(states, f"{layer}.attention.self.query")
+        heads = config["num_attention_heads"]
+        attended = graph.apply("MultiHeadAttention", queries, keys, values, num_heads=heads, domain=FUSED)
+        mixed = graph.linear(attended, f"{layer}.attention.output.dense")
+        states = graph.add_and_normalise(mixed, states, f"{layer}.attention.output")
+        widened = graph.apply("FastGelu", graph.linear(states, f"{layer}.intermediate.dense"), domain=FUSED)
+        states = graph.add_and_normalise(graph.linear(widened, f"{layer}.output.dense"), states, f"{layer}.output")
+
+    shape = [1, "length", config["hidden_size"]]
+    inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in ("words", "places")]
+    output = helper.make_tensor_value_info(states, TensorProto.FLOAT, None)
+    model = helper.make_model(
+        helper.make_graph(graph.nodes, "encoder", inputs, [output], graph.constants),
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)],
+        ir_version=9,
+    )
+    return bytes(model.SerializeToString())

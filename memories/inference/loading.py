@@ -1,0 +1,89 @@
+"""The process's models. Each loads when it is first needed."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import cache, wraps
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import regex
+from django.conf import settings
+
+from banks.errors import Refusal
+from memories.inference.bert import BertEncoder, BertReranker
+from memories.inference.checkpoints import OTHER_SCRIPT, converted
+from memories.inference.embedder import Embedder, Encoder
+from memories.inference.tagger import Tagger
+from memories.words import count_tokens
+
+Model = TypeVar("Model")
+_LATIN = regex.compile(r"\p{Latin}")
+
+
+class Reranker(Protocol):
+    multilingual: bool
+
+    def score(self, query: str, passages: Sequence[str], deadline: float) -> list[float] | None: ...
+
+
+def _once(load: Callable[[], Model]) -> Callable[[], Model]:
+    lock, cached = threading.Lock(), cache(load)
+
+    @wraps(load)
+    def loaded() -> Model:
+        with lock:
+            return cached()
+
+    return loaded
+
+
+@_once
+def embedder() -> Embedder:
+    name = settings.EMBEDDINGS_MODEL
+    if _uses_torch():
+        from memories.inference.torch_runtime import TorchEncoder
+
+        encoder: Encoder = TorchEncoder(name)
+    else:
+        encoder = BertEncoder(converted(name))
+    return Embedder(name, encoder, settings.EMBEDDINGS_QUERY_PREFIX, settings.EMBEDDINGS_PASSAGE_PREFIX)
+
+
+@_once
+def reranker() -> Reranker:
+    if _uses_torch():
+        from memories.inference.torch_runtime import TorchReranker
+
+        return TorchReranker(settings.RERANKER_MODEL)
+    return BertReranker(converted(settings.RERANKER_MODEL, first_token_only=True))
+
+
+@_once
+def tagger() -> Tagger:
+    return Tagger(_tagger_folder())
+
+
+def prepare_models() -> None:
+    """Fetch whatever is missing, and load what a recall needs so that the first one is as quick as the rest."""
+    embedder().similarity(0)
+    reranker()
+    _tagger_folder()
+    count_tokens([""])
+
+
+def can_read(model: Embedder | Reranker, text: str) -> bool:
+    """An English model finds all Chinese texts alike, so its opinion of them is noise."""
+    return model.multilingual or len(_LATIN.findall(text)) >= len(OTHER_SCRIPT.findall(text))
+
+
+def _tagger_folder() -> Path:
+    return converted(settings.NAMES_MODEL)
+
+
+def _uses_torch() -> bool:
+    if settings.MODEL_RUNTIME not in ("onnx", "torch"):
+        raise Refusal("HINDSIGHT_MODEL_RUNTIME must be onnx or torch.")
+    if settings.MODEL_RUNTIME == "torch" and not find_spec("sentence_transformers"):
+        raise Refusal("HINDSIGHT_MODEL_RUNTIME=torch needs the `torch` extra: run `uv sync --extra torch`.")
+    return bool(settings.MODEL_RUNTIME == "torch")

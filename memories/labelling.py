@@ -1,0 +1,62 @@
+"""Changes the tags and metadata of a document, its chunks and its memories together."""
+
+from collections.abc import Mapping, Sequence
+
+from django.db import transaction
+from django.db.models import F, Func, Q, Value
+from django.utils import timezone
+
+from banks.access import Access, lock_bank
+from banks.tags import subject_of
+from documents.accepting import subject_for
+from documents.library import find_document
+from documents.models import Document
+from memories.models import Memory
+from memories.search.indexing import count_change
+
+
+@transaction.atomic
+def retag_document(access: Access, document_id: str, tags: Sequence[str]) -> None:
+    bank = lock_bank(access.bank)
+    document = find_document(access, document_id)
+    document.subject = subject_for(access, tags)
+    relabel(document, tags=tags, metadata=None, limited_to=access.subject, keep_end_users=access.subject is not None)
+    document.revision += 1
+    document.save(update_fields=["tags", "subject", "revision", "updated_at"])
+    count_change(bank)
+
+
+def relabel(
+    document: Document,
+    *,
+    tags: Sequence[str] | None,
+    metadata: Mapping[str, str] | None,
+    limited_to: str | None,
+    keep_end_users: bool,
+) -> None:
+    """None leaves that field alone. The caller holds the bank's lock, and saves the document."""
+    own = Q() if limited_to is None else Q(subject=limited_to)
+    owns_document = limited_to is None or document.subject == limited_to
+    chunks, memories, now = document.chunks.filter(own), document.memories.filter(own), timezone.now()
+    if metadata is not None:
+        chunks.exclude(metadata=metadata).update(metadata=metadata)
+        memories.exclude(metadata=metadata).update(metadata=metadata, updated_at=now)
+        document.metadata = metadata if owns_document else document.metadata
+    if tags is None:
+        return
+    prefix = document.bank.config.subject_tag_prefix
+    for old in list(chunks.values_list("tags", flat=True).distinct()):
+        new = _with_end_users_of(old, tags, prefix) if keep_end_users else list(tags)
+        subject = {} if keep_end_users else {"subject": subject_of(new, prefix)}
+        if set(new) != set(old) or subject:
+            with_labels = Func(Value(new, Memory._meta.get_field("tags")), F("label_tags"), function="array_cat")
+            memories.filter(chunk__tags=old).update(tags=with_labels, updated_at=now, **subject)
+            chunks.filter(tags=old).update(tags=new, **subject)
+    if owns_document:
+        earlier_people = [tag for tag in document.tags if keep_end_users and tag.startswith(prefix)]
+        document.tags = list(dict.fromkeys([*tags, *earlier_people]))
+
+
+def _with_end_users_of(old: Sequence[str], new: Sequence[str], prefix: str) -> list[str]:
+    kept = [tag for tag in new if not tag.startswith(prefix) or tag in old]
+    return kept + [tag for tag in old if tag.startswith(prefix) and tag not in kept]

@@ -1,0 +1,181 @@
+import uuid
+from typing import Self
+
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+from pgvector.django import HalfVectorField
+
+from banks.access import Access
+from banks.models import Bank
+from documents.models import Chunk, Document
+
+
+class MemoryQuerySet(models.QuerySet["Memory"]):
+    def visible_to(self, access: Access) -> Self:
+        return self.filter(access.rows)
+
+    def active(self) -> Self:
+        return self.filter(retired_at=None)
+
+    def newest_first(self) -> Self:
+        return self.order_by(F("mentioned_at").desc(nulls_last=True), "-pk")
+
+    def with_document_id(self) -> Self:
+        """Sets `document_public_id`, without loading the document's text."""
+        return self.annotate(document_public_id=F("document__public_id"))
+
+    def with_entities(self) -> Self:
+        return self.prefetch_related(models.Prefetch("entities", Entity.objects.order_by("pk")))
+
+
+class Memory(models.Model):
+    class Type(models.TextChoices):
+        WORLD = "world"
+        EXPERIENCE = "experience"
+        OBSERVATION = "observation"
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True)
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE, db_index=False, related_name="memories")
+    document = models.ForeignKey(Document, null=True, on_delete=models.CASCADE, related_name="memories")
+    chunk = models.ForeignKey(Chunk, null=True, on_delete=models.CASCADE, related_name="memories")
+    subject = models.TextField(null=True)
+    type = models.CharField(max_length=12, choices=Type, default=Type.WORLD)
+    text = models.TextField()
+    speaker = models.TextField(default="")
+    context = models.TextField(default="")
+    metadata = models.JSONField(default=dict)
+    tags = ArrayField(models.TextField(), default=list)
+    label_tags = ArrayField(models.TextField(), default=list)  # those of `tags` that a model chose: a retag keeps them
+    mentioned_at = models.DateTimeField(null=True)
+    occurred_start = models.DateTimeField(null=True)
+    occurred_end = models.DateTimeField(null=True)
+    entities: "models.ManyToManyField[Entity, Mention]" = models.ManyToManyField("Entity", through="Mention")
+    caused_by = ArrayField(models.BigIntegerField(), default=list)
+
+    # The statements that it came from: a keyed hash of each, and where each stands in the chunk's source.
+    source_keys = ArrayField(models.TextField(), default=list)
+    source_spans = models.JSONField(default=list)
+    # A turn of dialogue has a place in its episode, so that the turns around it can speak for it.
+    episode = models.BigIntegerField(null=True)
+    position = models.IntegerField(null=True)
+
+    # Derived from the text, so that ranking need not read it.
+    fingerprint = models.BigIntegerField()
+    tokens = models.IntegerField()
+    term_count = models.IntegerField()
+    question_share = models.FloatField()
+    first_person_share = models.FloatField()
+
+    retired_at = models.DateTimeField(null=True)
+    retired_reason = models.TextField(null=True)
+    edited_at = models.DateTimeField(null=True)
+    history = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    objects = MemoryQuerySet.as_manager()
+    document_public_id: str | None
+
+    class Meta:
+        indexes = [
+            models.Index("bank", F("mentioned_at").desc(nulls_last=True), F("id").desc(), name="memory_newest"),
+            models.Index(fields=["bank", "subject"], condition=Q(subject__isnull=False), name="memory_subject"),
+            models.Index(fields=["bank", "occurred_end"], condition=Q(occurred_end__isnull=False), name="memory_dated"),
+            models.Index(fields=["episode", "position"], condition=Q(episode__isnull=False), name="memory_turn"),
+            models.Index(fields=["fingerprint"], name="memory_fingerprint"),
+            GinIndex(fields=["tags"], name="memory_tags"),
+        ]
+
+
+class Entity(models.Model):
+    class Kind(models.TextChoices):
+        PERSON = "person"
+        ORGANISATION = "organisation"
+        PLACE = "place"
+        IDENTIFIER = "identifier"
+        LABEL = "label"
+        CONCEPT = "concept"  # also what a name with no known kind has
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True)
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE, db_index=False, related_name="entities")
+    name = models.TextField()
+    kind = models.CharField(max_length=40)  # a Kind, or a type of the caller's own
+    key = models.TextField()  # the name without what makes no difference: case, accents, "Dr.", "Inc."
+    first_word = models.TextField()
+    speaks = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["bank", "key"], name="entity_key"),
+            models.Index(fields=["bank", "first_word"], name="entity_first_word"),
+        ]
+
+
+class Mention(models.Model):
+    pk = models.CompositePrimaryKey("memory", "entity")
+    memory = models.ForeignKey(Memory, on_delete=models.CASCADE, db_index=False, related_name="mentions")
+    entity = models.ForeignKey(Entity, on_delete=models.CASCADE, db_index=False, related_name="mentions")
+
+    class Meta:
+        indexes = [models.Index(fields=["entity", "memory"], name="mention_by_entity")]
+
+
+class Embedding(models.Model):
+    """An active memory's vector under one model. Vectors of two models are never compared."""
+
+    pk = models.CompositePrimaryKey("memory", "model")
+    memory = models.ForeignKey(Memory, on_delete=models.CASCADE, db_index=False, related_name="embeddings")
+    model = models.CharField(max_length=16)
+    bank_id = models.BigIntegerField()
+    vector = HalfVectorField()
+
+    class Meta:
+        indexes = [models.Index(fields=["bank_id", "model"], name="embedding_bank")]
+
+
+class Posting(models.Model):
+    """One term of an active memory: the keyword index."""
+
+    pk = models.CompositePrimaryKey("memory", "term")
+    memory = models.ForeignKey(Memory, on_delete=models.CASCADE, db_index=False)
+    term = models.TextField(db_collation="C")
+    bank_id = models.BigIntegerField()
+    frequency = models.IntegerField()
+    length = models.IntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["bank_id", "term"], include=["memory", "frequency", "length"], name="posting_term")
+        ]
+
+
+class SearchIndex(models.Model):
+    """What a search needs to know of a whole bank, kept current by every write."""
+
+    bank = models.OneToOneField(Bank, on_delete=models.CASCADE, primary_key=True)
+    memories = models.BigIntegerField(default=0)
+    terms = models.BigIntegerField(default=0)
+    revision = models.BigIntegerField(default=0)
+    complete_under = models.CharField(max_length=16)  # the model under which every memory has a vector
+    approximate_under = models.CharField(max_length=16, default="")  # the model that its HNSW index covers
+
+
+class RecallRun(models.Model):
+    """A recall, kept for a while so that it can be explained. It names memories by id and copies none of their text."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE, db_index=False, related_name="recall_runs")
+    subject = models.TextField(null=True)
+    caller = models.TextField()
+    request = models.JSONField()
+    report = models.JSONField()
+    returned = models.IntegerField()
+    milliseconds = models.FloatField()
+    bank_revision = models.BigIntegerField()
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["bank", "-created_at"], name="recall_run_newest")]

@@ -1,0 +1,149 @@
+"""Understanding a query: what it asks, whom it names and which time it means."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import regex
+from django.utils import timezone
+
+from banks.errors import Refusal
+from banks.wire import parse_moment
+from memories.dates import Period, asks_when, find_dates
+from memories.entities.names import key_of
+from memories.recall.request import RecallRequest
+from memories.search.methods import COMMON_TERM, count_terms, rarity
+from memories.search.scope import Scope, fetch
+from memories.words import STOP_WORDS, terms
+
+LONG_PROMPT = 60  # words
+FOCUS_WORDS = 40
+BACKGROUND_WEIGHT = 0.15  # of a long prompt's words outside its question
+MOST_TERMS = 48
+MOST_DISTINCT_TERMS = 5000
+LONGEST_NAME = 5  # words
+COMMON_SPEAKER = 0.15  # the share of memories past which a name says who is speaking, and not what about
+
+_SENTENCE = regex.compile(r"\S[^\n]*?(?:[.!?]+(?=\s|$)|[。！？]|(?=\n)|$)")
+_TOKEN = regex.compile(r"[\w#+*]+(?:[-./@:'’&][\w#+]+)*")
+_ASKS_FOR_A_NAME = regex.compile(r"\b(?:where|who|whom|which|names?|called|cit(?:y|ies)|countr(?:y|ies))\b", regex.I)
+
+
+@dataclass(frozen=True, slots=True)
+class NamedEntity:
+    id: int
+    name: str
+    speaks: bool
+    span: tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    question: str  # what the reranker reads: the query without its dates, or a long prompt's own question
+    topic: str  # what is embedded: that, without the names of the bank's main speakers
+    term_weights: dict[str, float]
+    entities: tuple[NamedEntity, ...]
+    window: Period | None
+    asked_at: datetime
+    asks_when: bool
+    asks_for_a_name: bool
+
+
+def understand(scope: Scope, request: RecallRequest, *, read_dates: bool) -> Query:
+    asked_at = parse_moment(request.query_timestamp, "query_timestamp") if request.query_timestamp else timezone.now()
+    focus = _focus(request.query)
+    dates = find_dates(focus, asked_at) if read_dates else []
+    window = _given_window(request)
+    if window is None and dates:
+        window = Period(min(date.period.start for date in dates), max(date.period.end for date in dates))
+    question = _without(focus, (date.span for date in dates))
+    entities = _named_entities(scope, question)
+
+    in_focus = terms(focus)
+    background = [] if focus == request.query else Counter(terms(request.query)).most_common(MOST_DISTINCT_TERMS)
+    holders = count_terms(scope, list({*in_focus, *(term for term, _ in background)}))
+    common = min(scope.size * COMMON_SPEAKER, COMMON_TERM)
+    main_speakers = [
+        entity.span
+        for entity in entities
+        if entity.speaks and all(holders.get(term, 0) >= common for term in terms(question[slice(*entity.span)]))
+    ]
+    topic = _without(question, main_speakers)
+    emphasis = {term: BACKGROUND_WEIGHT for term, _ in background if term not in in_focus}
+    emphasis |= dict.fromkeys(terms(topic), 1.0)
+    return Query(
+        question=question,
+        topic=topic,
+        term_weights=_weigh(scope, emphasis, holders),
+        entities=entities,
+        window=window if read_dates else None,
+        asked_at=asked_at,
+        asks_when=asks_when(focus),
+        asks_for_a_name=bool(_ASKS_FOR_A_NAME.search(focus)),
+    )
+
+
+def _focus(text: str) -> str:
+    """In a long prompt, what is wanted stands first or last, and is usually a question. All of it gives keywords."""
+    if len(text.split(maxsplit=LONG_PROMPT)) <= LONG_PROMPT and len(text) <= LONG_PROMPT * 12:
+        return text
+    opening, closing = _SENTENCE.findall(text[:2000].strip())[:2], _SENTENCE.findall(text[-2000:].strip())[-2:]
+    first = [" ".join(sentence.split()[:FOCUS_WORDS]) for sentence in opening]
+    last = [" ".join(sentence.split()[-FOCUS_WORDS:]) for sentence in closing]
+    outermost, inner = first[:1] + last[-1:], first[1:] + last[:-1]
+    questions = [[sentence for sentence in group if sentence[-1] in "?？"] for group in (outermost, inner)]
+    return " ".join(dict.fromkeys(questions[0] or questions[1] or outermost))[-LONG_PROMPT * 12 :] or text[:500]
+
+
+def _given_window(request: RecallRequest) -> Period | None:
+    if request.temporal_window is None:
+        return None
+    start = parse_moment(request.temporal_window.start, "temporal_window.start")
+    end = parse_moment(request.temporal_window.end, "temporal_window.end")
+    if start > end:
+        raise Refusal("temporal_window cannot end before it starts.")
+    return Period(start, end)
+
+
+def _without(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The whole text, if nothing to search for would be left."""
+    rest = list(text)
+    for start, end in spans:
+        rest[start:end] = " " * (end - start)
+    shortened = " ".join("".join(rest).split())
+    return shortened if terms(shortened) else text
+
+
+def _named_entities(scope: Scope, text: str) -> tuple[NamedEntity, ...]:
+    """A whole name counts in any case. A first name alone counts if it is capitalised, or is that of a speaker."""
+    words = list(_TOKEN.finditer(text))
+    places: dict[str, tuple[int, int]] = {}
+    for index, first in enumerate(words):
+        for last in words[index : index + LONGEST_NAME]:
+            phrase = text[first.start() : last.end()]
+            if phrase not in STOP_WORDS and (index or phrase.lower() not in STOP_WORDS):  # "will", but not "Will"
+                places.setdefault(key_of(phrase), (first.start(), last.end()))
+    sql = """
+        SELECT id, name, speaks, wanted, key = wanted FROM unnest(%(keys)s::text[]) AS wanted, LATERAL (
+            (SELECT * FROM memories_entity WHERE bank_id = %(bank)s AND key = wanted LIMIT 5)
+            UNION
+            (SELECT * FROM memories_entity WHERE bank_id = %(bank)s AND first_word = wanted AND kind = 'person' LIMIT 5)
+        ) AS entity ORDER BY length(wanted) DESC"""
+    found: list[NamedEntity] = []
+    for entity_id, name, speaks, key, is_whole in fetch(sql, {"bank": scope.bank_id, "keys": list(places)}):
+        span = places[key]
+        if (is_whole or speaks or text[span[0]].isupper()) and not _inside_another(span, found):
+            found.append(NamedEntity(entity_id, name, speaks, span))
+    return tuple(sorted(found, key=lambda entity: entity.span))
+
+
+def _inside_another(span: tuple[int, int], found: Sequence[NamedEntity]) -> bool:
+    return any(each.span != span and each.span[0] <= span[0] and span[1] <= each.span[1] for each in found)
+
+
+def _weigh(scope: Scope, emphasis: dict[str, float], holders: dict[str, int]) -> dict[str, float]:
+    weights = {term: weight * rarity(scope, holders[term]) for term, weight in emphasis.items() if term in holders}
+    ranked = sorted(weights, key=lambda term: (-weights[term], term))[:MOST_TERMS]
+    telling = [term for term in ranked if holders[term] <= COMMON_TERM] or ranked[:2]
+    return {term: weights[term] for term in telling}

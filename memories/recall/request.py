@@ -1,0 +1,70 @@
+"""What a caller asks of recall. The API, the debug page and saved runs all use this one form."""
+
+from typing import Annotated, Literal
+
+import regex
+from pydantic import AfterValidator, BaseModel, Field
+
+from banks.config import BankConfig
+from banks.errors import Unprocessable
+from banks.tag_groups import TagGroup
+from banks.tags import TagMatch
+from banks.wire import Tags
+from memories.models import Memory
+
+Budget = Literal["low", "mid", "high"]
+Tokens = Annotated[int, Field(ge=-(2**31), le=2**31)]
+
+
+def _has_a_word(query: str) -> str:
+    if not regex.search(r"\w", query):
+        raise ValueError("query needs at least one letter or digit")
+    return query
+
+
+class Window(BaseModel):
+    start: str
+    end: str
+
+
+class MinScores(BaseModel):
+    semantic: float | None = None
+    keyword: float | None = None
+    reranker: float | None = None
+    final: float | None = None
+
+
+class RecallRequest(BaseModel):
+    query: Annotated[str, AfterValidator(_has_a_word)]
+    types: list[str] | None = None
+    budget: Budget | None = "mid"
+    max_tokens: Tokens | None = 4096
+    query_timestamp: str | None = None
+    temporal_window: Window | None = None
+    tags: Tags | None = None
+    tags_match: TagMatch | None = "any"
+    tag_groups: list[TagGroup] | None = None
+    min_scores: MinScores | None = None
+    prefer_observations: bool | None = None
+
+    @property
+    def token_budget(self) -> int:
+        return 4096 if self.max_tokens is None else self.max_tokens
+
+    @property
+    def floors(self) -> MinScores:
+        return self.min_scores or MinScores()
+
+    def wanted_types(self) -> tuple[str, ...]:
+        """Empty for all. Hindsight once had opinions: that name is accepted, and matches nothing."""
+        if unknown := set(self.types or ()) - {*Memory.Type.values, "opinion"}:
+            raise Unprocessable(f"{min(unknown)[:40]!r} is not a type. The types are {', '.join(Memory.Type.values)}.")
+        return tuple(self.types or ())
+
+    def depth(self, config: BankConfig) -> int:
+        """How many candidates each method may propose."""
+        budget = self.budget or "mid"
+        if config.recall_budget_function == "fixed":
+            return int(getattr(config, f"recall_budget_fixed_{budget}"))
+        share = int(self.token_budget * getattr(config, f"recall_budget_adaptive_{budget}"))
+        return min(max(share, config.recall_budget_min), config.recall_budget_max)

@@ -1,0 +1,64 @@
+"""From ranked candidates to results. Pure functions: each takes rows of the pool in rank order."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from memories.dates import Period
+from memories.words import terms
+
+ALIKE = 0.5  # the share of their terms that two statements of one thing have in common
+
+
+@dataclass(frozen=True, slots=True)
+class Contender:
+    row: int
+    text: str
+    speaker: str
+    moment: float | None  # when it held, or else when it was said
+    score: float
+
+
+def favour_current(contenders: Sequence[Contender], asked: set[str], window: Period | None) -> dict[int, float]:
+    """Of statements that answer alike and differ in one detail, the one that held at the time asked about wins.
+
+    They trade scores, so the rest of the ranking stays as it was. Returns what that adds to each row's score.
+    """
+    dated = {each.row: each for each in contenders if each.moment is not None}
+    words = {row: set(terms(each.text)) for row, each in dated.items()}
+    groups = {row: {row} for row in dated}
+    for one, other in combinations(dated, 2):
+        shared, differing = words[one] & words[other], words[one] ^ words[other]
+        same_frame = len(shared) >= ALIKE * len(shared | differing) and shared & asked and not differing & asked
+        if same_frame and dated[one].speaker == dated[other].speaker:
+            joined = groups[one] | groups[other]
+            groups |= dict.fromkeys(joined, joined)
+
+    def currency(row: int) -> tuple[bool, float, float]:
+        moment = dated[row].moment or 0
+        too_late = window is not None and moment > window.end.timestamp()
+        return not too_late, -moment if too_late else moment, dated[row].score
+
+    changes: dict[int, float] = {}
+    for group in {frozenset(group) for group in groups.values() if len(group) > 1}:
+        for row, score in zip(sorted(group, key=currency), sorted(dated[row].score for row in group), strict=True):
+            changes[row] = score - dated[row].score
+    return changes
+
+
+def collapse(rows: Sequence[int], identities: Sequence[Hashable]) -> tuple[list[int], dict[int, int]]:
+    """The best copy of each statement, and for each other copy the row that stands for it."""
+    best: dict[Hashable, int] = {}
+    for row in rows:
+        best.setdefault(identities[row], row)
+    return list(best.values()), {row: best[identities[row]] for row in rows if best[identities[row]] != row}
+
+
+def fit_budget(rows: Sequence[int], tokens: Mapping[int, int] | Sequence[int], budget: int) -> list[int]:
+    """Text is never cut: what does not fit is skipped. If nothing fits, the best result comes whole."""
+    fitting, left = [], budget
+    for row in rows:
+        if tokens[row] <= left:
+            fitting.append(row)
+            left -= tokens[row]
+    return (fitting or list(rows[:1])) if budget > 0 else []

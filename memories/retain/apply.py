@@ -1,0 +1,108 @@
+"""Applies accepted writes, in order for each document.
+
+No lock is held while files are read and models run. The transaction that stores the result checks instead that the
+write is still wanted and that the document has not changed meanwhile.
+"""
+
+import time
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from banks.access import lock_bank
+from banks.errors import NotFound, Refusal
+from banks.models import Bank, Operation
+from banks.operations import queue
+from banks.operations.jobs import Interrupted, Job, Postponed
+from documents.accepting import check_ownership
+from documents.items import Item
+from documents.library import chunks_by_item, item_of, no_document
+from documents.models import Document, Submission
+from memories.forgetting import withdraw_submissions
+from memories.retain.files import read_upload
+from memories.retain.planning import Plan, plan_write
+from memories.retain.storing import store_plan
+
+Mode = Submission.Mode
+Status = Operation.Status
+
+
+def apply_operation(job: Job, *, patience: float) -> None:
+    """`patience` is how many seconds to wait for earlier writes that another process is running."""
+    failure: Refusal | None = None
+    for submission_id, document_id in job.operation.submissions.order_by("pk").values_list("pk", "document_id"):
+        _clear_the_way(job, submission_id, document_id, patience)
+        try:
+            _apply(job, submission_id)
+        except Refusal as refusal:  # the operation's other documents are still stored
+            failure = failure or refusal
+    if failure:
+        raise failure
+
+
+def _clear_the_way(job: Job, submission_id: int, document_id: str, patience: float) -> None:
+    deadline = time.monotonic() + patience
+    others = _before(job.operation.bank, document_id, submission_id).exclude(operation=job.operation)
+    queued = others.filter(operation__status__in=Operation.OPEN).select_related("operation")
+    while earlier := queued.defer("file_data", "items").order_by("pk").first():
+        if time.monotonic() > deadline:
+            raise Postponed("It is waiting for an earlier write to the same document.", timedelta(seconds=1))
+        # A file may take minutes, and what has failed before is left to the worker's retries.
+        if earlier.operation.status == Status.PROCESSING or earlier.file_name or earlier.operation.failures:
+            job.checkpoint("waiting")
+            time.sleep(0.02)
+            continue
+        pending = Operation.objects.filter(pk=earlier.operation_id, status=Status.PENDING)
+        try:
+            _apply(job, earlier.pk)
+        except Refusal as refusal:
+            queue.finish(pending, Status.FAILED, error=str(refusal))
+        else:
+            queue.finish(pending.filter(submissions=None, unrefined_chunks=None), Status.COMPLETED)
+
+
+def _apply(job: Job, submission_id: int) -> None:
+    wanted = Submission.objects.filter(pk=submission_id, operation__status__in=Operation.OPEN)
+    submission = wanted.select_related("bank", "operation").first()
+    if submission is None:
+        return
+    items = [Item.model_validate(item) for item in submission.items]
+    if submission.file_data is not None:
+        items = [read_upload(job, submission, items[0])]
+    while True:
+        document = submission.bank.documents.filter(public_id=submission.document_id).first()
+        if submission.mode != Mode.APPEND:
+            check_ownership(document, submission.limited_to)
+        if submission.mode == Mode.REPROCESS:
+            if document is None:
+                raise no_document()
+            items = [item_of(chunks) for chunks in chunks_by_item(document)]
+        plan = plan_write(submission.bank, document, submission.mode, items, job.checkpoint)
+        job.checkpoint("storing")
+        if _commit(submission, wanted, document, plan):
+            return
+
+
+@transaction.atomic
+def _commit(submission: Submission, wanted: QuerySet[Submission], document: Document | None, plan: Plan) -> bool:
+    """False if the document changed since the plan was made."""
+    try:
+        bank = lock_bank(submission.bank)
+    except NotFound:
+        raise Interrupted from None
+    if not wanted.exists():  # cancelled, forgotten, or applied by another process
+        return True
+    current = bank.documents.filter(public_id=submission.document_id).values_list("pk", "revision").first()
+    if current != (document and (document.pk, document.revision)):
+        return False
+    store_plan(bank, document, submission, plan)
+    if submission.mode == Mode.REPLACE:
+        stepped_aside = _before(bank, submission.document_id, submission.pk).exclude(operation__status__in=Operation.OPEN)
+        withdraw_submissions(stepped_aside)
+    Submission.objects.filter(pk=submission.pk).delete()
+    return True
+
+
+def _before(bank: Bank, document_id: str, submission_id: int) -> QuerySet[Submission]:
+    return Submission.objects.filter(bank=bank, document_id=document_id, pk__lt=submission_id)

@@ -1,0 +1,60 @@
+"""Gives each turn of a dialogue its place in an episode: one sitting of one conversation."""
+
+import hashlib
+from datetime import timedelta
+
+from documents.models import Document
+from memories.models import Memory
+from memories.retain.planning import Plan
+
+JOINING_GAP = timedelta(minutes=30)  # between the turns of separate documents
+BREAKING_GAP = timedelta(hours=12)  # within one document
+LONGEST_FRAGMENT = 6  # turns: a document with more is a conversation of its own
+PLACE_FIELDS = ("episode", "position", "mentioned_at", "subject", "tags", "chunk_id", "source_spans")
+
+
+def place_turns(document: Document, plan: Plan, *, continuing: bool, renumber: bool) -> None:
+    """Places the plan's drafts, and with `renumber` also the turns that the document keeps."""
+    stored = document.memories.exclude(position=None).only(*PLACE_FIELDS)
+    turns = [draft.memory for draft in plan.drafts if draft.memory.position is not None]
+    if renumber:
+        chunk_order = {planned.chunk.pk: planned.chunk.index for planned in plan.chunks}
+        turns = sorted([*turns, *stored], key=lambda turn: (chunk_order[turn.chunk_id], turn.source_spans))  # type: ignore[index]
+    if not turns:
+        return
+    previous = stored.order_by("pk").last() if continuing else None
+    if previous is None and len(turns) <= LONGEST_FRAGMENT:
+        previous = _turn_just_before(document, turns[0])
+    moved = []
+    for number, turn in enumerate(turns):
+        if previous and previous.position is not None and _one_sitting(previous, turn):
+            place = (previous.episode, previous.position + 1)
+        else:
+            place = (_episode_id(document, number, continuing), 0)
+        if turn.pk and place != (turn.episode, turn.position):
+            moved.append(turn)
+        turn.episode, turn.position = place
+        previous = turn
+    Memory.objects.bulk_update(moved, ["episode", "position"], 200)
+
+
+def _turn_just_before(document: Document, turn: Memory) -> Memory | None:
+    if turn.mentioned_at is None:
+        return None
+    recent = Memory.objects.filter(
+        bank=document.bank_id, mentioned_at__range=(turn.mentioned_at - JOINING_GAP, turn.mentioned_at)
+    )
+    alike = recent.filter(subject=turn.subject, tags=turn.tags).exclude(position=None).exclude(document=document)
+    return alike.newest_first().only(*PLACE_FIELDS).first()
+
+
+def _one_sitting(previous: Memory, turn: Memory) -> bool:
+    if previous.mentioned_at is None or turn.mentioned_at is None:
+        return True
+    return abs(turn.mentioned_at - previous.mentioned_at) <= BREAKING_GAP
+
+
+def _episode_id(document: Document, number: int, continuing: bool) -> int:
+    """The same each time a document is replaced, so that turns which stay in place are not rewritten."""
+    name = f"{document.pk} {document.revision if continuing else 0} {number}"
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)

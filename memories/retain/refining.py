@@ -1,0 +1,145 @@
+"""With a language model, its facts take the place of a chunk's local statements. If it fails, those stay."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from banks.access import lock_bank
+from banks.config import BankConfig
+from banks.models import Bank
+from banks.operations.jobs import Job
+from documents.items import Item
+from documents.library import chunks_by_item, item_of
+from documents.models import Chunk, Document
+from documents.splitting import Statement, split_statements
+from memories.entities.names import Name
+from memories.forgetting import delete_memories
+from memories.llm import Brief, Fact, LanguageModel, Meter, ModelRefused, configured_model, extract_facts
+from memories.models import Memory
+from memories.retain.drafts import Draft, complete, new_draft, speakers, statement_key
+from memories.retain.planning import corrected_memories
+from memories.retain.storing import store_drafts
+from memories.spending import BankMeter, model_outages
+
+
+def refine_operation(job: Job) -> None:
+    model, waiting = configured_model(), job.operation.unrefined_chunks
+    total = waiting.count()
+    if model is None:  # it was set when the text was stored
+        waiting.update(awaiting=None)
+        return
+    refused: dict[object, ModelRefused] = {}  # one chunk that the model will not take does not hold up the rest
+    while first := waiting.exclude(pk__in=refused).order_by("document", "index").first():
+        document = Document.objects.defer("text").select_related("bank").filter(pk=first.document_id).first()
+        for chunk, statements in _statements_by_chunk(document) if document else ():
+            if chunk.awaiting_id != job.operation.pk or chunk.pk in refused:
+                continue
+            job.checkpoint("refining", total - waiting.count(), total)
+            try:
+                with model_outages():
+                    if not _refine(job, model, chunk, statements):
+                        break
+            except ModelRefused as refusal:
+                refused[chunk.pk] = refusal
+                if len(refused) >= 3 and len(refused) == total - waiting.exclude(pk__in=refused).count():
+                    raise  # it has taken none, so the fault is not in the text
+    if refused:
+        raise next(iter(refused.values()))
+
+
+def model_drafts(
+    model: LanguageModel, bank: Bank, chunk: Chunk, item: Item, statements: Sequence[Statement], meter: Meter
+) -> list[Draft]:
+    config = bank.config.with_strategy(item.strategy)
+    sentences = [statement.text for statement in statements]
+    facts = extract_facts(model, sentences, said_at=item.said_at, context=item.context, brief=_brief(config), meter=meter)
+    if config.retain_extraction_mode == "verbatim":
+        return [_whole(bank, chunk, item, statements, facts)] if facts else []
+    drafts = [_of_fact(bank, chunk, item, [statements[index] for index in fact.sources], fact) for fact in facts]
+    for draft, fact in zip(drafts, facts, strict=True):
+        draft.causes = [drafts[index] for index in fact.caused_by]
+    return drafts
+
+
+def _statements_by_chunk(document: Document) -> list[tuple[Chunk, list[Statement]]]:
+    """A chunk alone may begin in the middle of a turn or a table, so its whole item is split again."""
+    found = []
+    for chunks in chunks_by_item(document):
+        if any(chunk.awaiting_id for chunk in chunks):
+            item = item_of(chunks)
+            statements = split_statements(item.text, document.bank.config.with_strategy(item.strategy).retain_chunk_size)
+            start, position = 0, 0
+            for chunk in chunks:
+                end, first = start + len(chunk.source), position
+                while position < len(statements) and statements[position].start < end:
+                    position += 1
+                chunk.document = document
+                found.append((chunk, [each.moved(-start) for each in statements[first:position]]))
+                start = end
+    return found
+
+
+def _refine(job: Job, model: LanguageModel, chunk: Chunk, statements: list[Statement]) -> bool:
+    """False if the document changed, which makes what was read of it out of date."""
+    document, bank = chunk.document, chunk.document.bank
+    held = {key for memory in corrected_memories(document) for key in memory.source_keys}
+    free = [each for each in statements if not each.is_empty and statement_key(bank, each) not in held]
+    drafts = model_drafts(model, bank, chunk, chunk.as_item(chunk.source), free, BankMeter(job))
+    complete(bank, drafts, lambda *progress: None)
+    with transaction.atomic():
+        lock_bank(bank)
+        job.stop_if_unwanted()
+        current = Chunk.objects.filter(pk=chunk.pk, source=chunk.source, awaiting=job.operation).first()
+        if current is None or held != {key for each in corrected_memories(document) for key in each.source_keys}:
+            return False
+        for draft in drafts:
+            memory = draft.memory
+            memory.document, memory.subject, memory.metadata = document, current.subject, current.metadata
+            memory.tags = current.tags + memory.label_tags
+        if drafts:
+            replaced = list(current.memories.exclude(source_keys__overlap=list(held)).values_list("pk", flat=True))
+            store_drafts(bank, drafts)  # first, so that the entities they share keep their ids
+            delete_memories(bank, Memory.objects.filter(pk__in=replaced))
+        current.awaiting = None
+        current.extraction = Chunk.Extraction.MODEL if drafts or not free else Chunk.Extraction.NO_FACTS
+        current.save(update_fields=["awaiting", "extraction"])
+    return True
+
+
+def _brief(config: BankConfig) -> Brief:
+    return Brief(
+        mode=config.retain_extraction_mode,
+        mission=config.retain_mission,
+        custom_instructions=config.retain_custom_instructions,
+        entity_labels=config.entity_labels,
+        allow_free_form=config.entities_allow_free_form,
+    )
+
+
+def _of_fact(bank: Bank, chunk: Chunk, item: Item, sources: Sequence[Statement], fact: Fact) -> Draft:
+    draft = new_draft(bank, chunk, item, fact.text, sources)
+    draft.memory.type = fact.type
+    draft.memory.speaker = sources[0].speaker
+    draft.memory.occurred_start, draft.memory.occurred_end = fact.occurred_start, fact.occurred_end
+    draft.memory.label_tags = _label_tags(bank, fact.tags)
+    draft.names += [name for name in speakers(sources) if name.text in fact.text]
+    draft.names += [Name(name, kind) for name, kind in fact.entities]
+    return draft
+
+
+def _whole(bank: Bank, chunk: Chunk, item: Item, statements: Sequence[Statement], facts: Sequence[Fact]) -> Draft:
+    """Verbatim: the model names the entities and dates, and the wording stays the source's."""
+    dated = next((fact for fact in facts if fact.occurred_start), facts[0])
+    draft = _of_fact(bank, chunk, item, statements, dated)
+    stored = Memory.objects.filter(chunk=chunk.pk, edited_at=None, retired_at=None).first()
+    draft.memory.text, draft.memory.speaker = stored.text if stored else chunk.text, ""
+    if stored:
+        draft.memory.source_keys, draft.memory.source_spans = stored.source_keys, stored.source_spans
+    draft.memory.label_tags = _label_tags(bank, [tag for fact in facts for tag in fact.tags])
+    draft.names += [Name(name, kind) for fact in facts for name, kind in fact.entities]
+    return draft
+
+
+def _label_tags(bank: Bank, tags: Sequence[str]) -> list[str]:
+    """A model never decides whose memory something is."""
+    return [tag for tag in dict.fromkeys(tags) if not tag.startswith(bank.config.subject_tag_prefix)]

@@ -1,0 +1,124 @@
+"""Writes a plan to the database. The caller holds the bank's lock."""
+
+import hashlib
+from collections.abc import Sequence
+
+from django.db.models import F, Func, Q, QuerySet, Value
+from django.utils import timezone
+
+from banks.models import Bank, Operation
+from documents.items import Item, extend_text, join_items
+from documents.models import Chunk, Document, OriginalFile, Submission
+from memories.entities.resolving import link_entities
+from memories.forgetting import delete_memories
+from memories.labelling import relabel
+from memories.models import Memory
+from memories.retain.drafts import Draft
+from memories.retain.episodes import place_turns
+from memories.retain.planning import Plan, PlannedChunk
+from memories.search.indexing import add_to_index
+
+Mode = Submission.Mode
+CHUNK_FIELDS = ("index", "item_index", "subject", "tags", "metadata", "context", "options", "awaiting")
+
+
+def store_plan(bank: Bank, document: Document | None, submission: Submission, plan: Plan) -> Document:
+    is_new = document is None
+    document = document or Document(bank=bank, public_id=submission.document_id)
+    appending = submission.mode == Mode.APPEND and not is_new
+    if appending:
+        _continue_document(document, submission, plan)
+    else:
+        document.text = join_items(plan.items)
+        if submission.mode != Mode.REPROCESS:
+            document.tags = list(dict.fromkeys(tag for item in plan.items for tag in item.tags))
+            document.metadata = plan.items[0].metadata
+    subjects = {item.subject for item in plan.items} | ({document.subject} if appending else set())
+    document.subject = subjects.pop() if len(subjects) == 1 else None
+    save_text(document)
+
+    for planned in plan.chunks:
+        _describe(planned, document, submission.operation)
+    Chunk.objects.bulk_create((planned.chunk for planned in plan.chunks if planned.is_new), 500)
+    for draft in plan.drafts:
+        draft.memory.document = document
+    if not (is_new or appending):
+        _drop_replaced(bank, document, plan)
+    place_turns(document, plan, continuing=appending, renumber=not (is_new or appending))
+    store_drafts(bank, plan.drafts)
+    _keep_original(document, submission, is_new)
+    Bank.objects.filter(pk=bank.pk).update(last_write_at=timezone.now())
+    return document
+
+
+def save_text(document: Document) -> None:
+    document.content_hash = hashlib.sha256(document.text.encode()).hexdigest()
+    document.revision += 1
+    document.save()
+
+
+def store_drafts(bank: Bank, drafts: Sequence[Draft]) -> None:
+    memories = Memory.objects.bulk_create([draft.memory for draft in drafts], 500)
+    link_entities(bank, [(draft.memory, draft.names) for draft in drafts])
+    add_to_index(bank, memories, [draft.vector for draft in drafts if draft.vector is not None])
+    for draft in drafts:
+        if draft.causes:
+            Memory.objects.filter(pk=draft.memory.pk).update(caused_by=[cause.memory.pk for cause in draft.causes])
+
+
+def _continue_document(document: Document, submission: Submission, plan: Plan) -> None:
+    last = document.chunks.order_by("index").values("index", "item_index").last() or {"index": -1, "item_index": -1}
+    for planned in plan.chunks:
+        planned.chunk.index += last["index"] + 1
+        planned.chunk.item_index += last["item_index"] + 1
+    for item in plan.items:
+        document.text = extend_text(document.text, item)
+    latest = plan.items[-1]
+    relabel(
+        document,
+        tags=latest.tags if latest.tags_given else None,
+        metadata=latest.metadata,
+        limited_to=submission.limited_to,
+        keep_end_users=True,
+    )
+
+
+def _describe(planned: PlannedChunk, document: Document, operation: Operation) -> None:
+    chunk = planned.chunk
+    before, said_at = [getattr(chunk, name) for name in ("subject", "tags", "metadata", "context")], chunk.said_at
+    chunk.document = document
+    chunk.describe(planned.item)
+    if planned.wants_model and (planned.is_new or chunk.extraction == Chunk.Extraction.LOCAL):
+        chunk.awaiting = operation
+    if planned.is_new:
+        if planned.config.retain_extraction_mode == "custom" and not planned.wants_model:
+            chunk.extraction = Chunk.Extraction.NO_MODEL
+        return
+    chunk.said_at = said_at  # unchanged text was said when it was first said
+    if before != [chunk.subject, chunk.tags, chunk.metadata, chunk.context]:
+        _adopt(chunk.memories.all(), planned.item)
+        if before[-1] != chunk.context:
+            chunk.memories.update(context=chunk.context)
+
+
+def _adopt(memories: QuerySet[Memory], item: Item) -> None:
+    tags = Func(Value(item.tags, Memory._meta.get_field("tags")), F("label_tags"), function="array_cat")
+    memories.update(subject=item.subject, metadata=item.metadata, tags=tags, updated_at=timezone.now())
+
+
+def _drop_replaced(bank: Bank, document: Document, plan: Plan) -> None:
+    Chunk.objects.bulk_update([each.chunk for each in plan.chunks if not each.is_new], CHUNK_FIELDS, 200)
+    items = {planned.chunk.pk: planned.item for planned in plan.chunks}
+    for memory in plan.carried:
+        memory.save(update_fields=["chunk", "source_spans"])
+        _adopt(Memory.objects.filter(pk=memory.pk), items[memory.chunk_id])  # type: ignore[index]
+    delete_memories(bank, document.memories.filter(~Q(chunk__in=items)))
+    document.chunks.exclude(pk__in=items).delete()
+
+
+def _keep_original(document: Document, submission: Submission, is_new: bool) -> None:
+    if not is_new and submission.mode == Mode.REPLACE:
+        OriginalFile.objects.filter(document=document).delete()
+    # The file would bring back what was erased from its text.
+    if submission.file_data is not None and not document.erased_keys:
+        OriginalFile.objects.create(document=document, name=submission.file_name, data=submission.file_data)

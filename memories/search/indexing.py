@@ -1,0 +1,69 @@
+"""Keeps the search tables in step with the active memories. The caller holds the bank's lock."""
+
+import hashlib
+import struct
+from collections import Counter
+from collections.abc import Sequence
+
+import regex
+from django.db import connection
+from django.db.models import Count, F, QuerySet, Sum
+
+from banks.models import Bank
+from memories.inference.bert import Floats
+from memories.inference.loading import embedder
+from memories.models import Embedding, Memory, Posting, SearchIndex
+from memories.words import count_tokens, terms
+
+_SENTENCE = regex.compile(r"[^.!?。？]++[.!?。？]*")
+_FIRST_PERSON = regex.compile(r"\b(?:i|my|me|we|our)\b", regex.IGNORECASE)
+
+
+def derive_fields(bank: Bank, memory: Memory) -> None:
+    """Set what ranking knows of a memory without reading it."""
+    wording = " ".join(memory.text.casefold().split()).rstrip(".!")
+    # "I ran yesterday", said on two days, is two facts.
+    when = memory.occurred_start and memory.occurred_start.timestamp()
+    digest = hashlib.blake2b(f"{wording}\n{when}".encode(), key=bank.salt.encode(), digest_size=8).digest()
+    memory.fingerprint = int.from_bytes(digest, signed=True)
+    (memory.tokens,) = count_tokens([memory.text])
+    memory.term_count = len(terms(memory.text))
+    sentences = _SENTENCE.findall(memory.text)
+    questions = [sentence for sentence in sentences if sentence[-1] in "?？"]
+    personal = [sentence for sentence in sentences if sentence[-1] not in "?？" and _FIRST_PERSON.search(sentence)]
+    memory.question_share = sum(map(len, questions)) / len(memory.text)
+    memory.first_person_share = sum(map(len, personal)) / len(memory.text)
+
+
+def add_to_index(bank: Bank, memories: Sequence[Memory], vectors: Sequence[Floats]) -> None:
+    store_vectors(bank, [memory.pk for memory in memories], vectors)
+    columns = "memory_id, term, bank_id, frequency, length"
+    with connection.cursor() as cursor, cursor.copy(f"COPY memories_posting ({columns}) FROM STDIN") as copy:
+        for memory in memories:
+            for term, frequency in Counter(terms(memory.text)).items():
+                copy.write_row((memory.pk, term, bank.pk, frequency, memory.term_count))
+    count_change(bank, len(memories), sum(memory.term_count for memory in memories))
+
+
+def store_vectors(bank: Bank, memory_ids: Sequence[int], vectors: Sequence[Floats]) -> None:
+    statement = "COPY memories_embedding (memory_id, model, bank_id, vector) FROM STDIN (FORMAT BINARY)"
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        copy.set_types(["int8", "text", "int8", "bytea"])
+        for memory_id, vector in zip(memory_ids, vectors, strict=True):
+            halfvec = struct.pack(">HH", len(vector), 0) + vector.astype(">f2").tobytes()
+            copy.write_row((memory_id, embedder().key, bank.pk, halfvec))
+
+
+def remove_from_index(bank: Bank, memories: QuerySet[Memory]) -> None:
+    indexed = memories.filter(retired_at=None)
+    removed = indexed.aggregate(memories=Count("pk"), terms=Sum("term_count", default=0))
+    if removed["memories"]:
+        Posting.objects.filter(memory__in=indexed).delete()
+        Embedding.objects.filter(memory__in=indexed).delete()
+    count_change(bank, -removed["memories"], -removed["terms"])
+
+
+def count_change(bank: Bank, memories: int = 0, terms: int = 0) -> None:
+    changes = {"memories": F("memories") + memories, "terms": F("terms") + terms, "revision": F("revision") + 1}
+    if not SearchIndex.objects.filter(bank=bank).update(**changes):
+        SearchIndex.objects.create(bank=bank, memories=memories, terms=terms, revision=1, complete_under=embedder().key)

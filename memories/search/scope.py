@@ -1,0 +1,66 @@
+"""The memories that one search may see, in a form that raw SQL can use.
+
+A new bank has no planner statistics, and a plan chosen without them can be quadratic. So searches start from their own
+index and test each row with a fenced lookup by primary key, which leaves the planner no choice to get wrong.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection
+from django.db.models import Q
+
+from banks.access import Access
+from memories.models import Memory, SearchIndex
+
+EXACT_SCAN_LIMIT = 10_000  # up to here, comparing every vector takes a few milliseconds
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    bank_id: int
+    condition: str  # SQL over memories_memory, with its values written in
+    size: int
+    mean_length: float
+    ids: str | None  # an SQL array of every memory in the scope, if a filter leaves few
+    approximate_under: str
+    revision: int
+
+    def admits(self, memory_id: str) -> str:
+        """SQL for a FROM list: keeps the rows whose `memory_id` column names a memory in the scope."""
+        lookup = f"SELECT FROM memories_memory WHERE id = {memory_id} AND {self.condition} OFFSET 0"
+        return f", LATERAL ({lookup}) AS admitted" if self.ids is None else ""
+
+    def within(self, memory_id: str) -> str:
+        """SQL for a WHERE clause, which goes with `admits`."""
+        return "TRUE" if self.ids is None else f"{memory_id} = ANY({self.ids})"
+
+
+def open_scope(access: Access, types: tuple[str, ...], tags: Q) -> Scope:
+    wanted = tags & Q(retired_at=None) & (Q(type__in=types) if types else Q())
+    if access.subject is not None:
+        wanted &= Q(subject=access.subject)
+    index = next(iter(SearchIndex.objects.filter(bank=access.bank)), SearchIndex())
+    size, terms, ids = index.memories, index.terms, None
+    if tags or access.subject is not None or (types and Memory.Type.WORLD not in types):
+        few = dict(Memory.objects.filter(wanted, bank=access.bank).values_list("pk", "term_count")[: EXACT_SCAN_LIMIT + 1])
+        if len(few) <= EXACT_SCAN_LIMIT:
+            size, terms, ids = len(few), sum(few.values()), id_array(few)
+    mean_length = max(terms / size, 1) if size else 1
+    return Scope(access.bank.pk, _sql(wanted), size, mean_length, ids, index.approximate_under, index.revision)
+
+
+def id_array(ids: Any) -> str:
+    return "'{" + ",".join(str(int(each)) for each in ids) + "}'::bigint[]"
+
+
+def fetch(sql: str, values: dict[str, Any] | None = None) -> list[Any]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values or {})
+        return list(cursor.fetchall())
+
+
+def _sql(condition: Q) -> str:
+    query = Memory.objects.filter(condition).query
+    sql, values = query.get_compiler(connection=connection).compile(query.where)
+    return str(connection.ops.compose_sql(sql, values)).replace("%", "%%")  # type: ignore[attr-defined]

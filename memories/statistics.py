@@ -1,0 +1,58 @@
+"""Counts of what a bank holds, as one caller sees it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from django.db.models import Count
+from django.db.models.functions import Trunc
+from django.utils import timezone
+
+from banks.access import Access
+from banks.operations.control import visible_operations
+from documents.models import Document
+from memories.browsing import counts_by_type
+from memories.models import Memory, Mention
+
+Period = Literal["1h", "12h", "1d", "7d", "30d", "90d"]
+STEPS: dict[Period, tuple[str, int]] = {
+    "1h": ("minute", 60),
+    "12h": ("hour", 12),
+    "1d": ("hour", 24),
+    "7d": ("day", 7),
+    "30d": ("day", 30),
+    "90d": ("day", 90),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class BankCounts:
+    memories_by_type: dict[str, int]
+    mentions_by_type: dict[str, int]
+    documents: int
+    operations_by_status: dict[str, int]
+
+
+def count_bank(access: Access) -> BankCounts:
+    mentions = Mention.objects.filter(memory__in=Memory.objects.visible_to(access).active())
+    return BankCounts(
+        memories_by_type=counts_by_type(access.actor, [access.bank])[access.bank.pk],
+        mentions_by_type=dict(mentions.values_list("memory__type").annotate(Count("entity"))),
+        documents=Document.objects.visible_to(access).count(),
+        operations_by_status=dict(visible_operations(access).order_by().values_list("status").annotate(Count("pk"))),
+    )
+
+
+def activity(access: Access, period: Period, time_field: str = "created_at") -> dict[datetime, Counter[str]]:
+    """Memories by type in each step of the period, oldest first. Steps are in UTC."""
+    unit, steps = STEPS[period]
+    step = timedelta(**{f"{unit}s": 1})
+    now = timezone.now()
+    current = now - timedelta(seconds=int(now.timestamp()) % step.total_seconds(), microseconds=now.microsecond)
+    buckets: dict[datetime, Counter[str]] = {current - step * back: Counter() for back in reversed(range(steps))}
+    during = {f"{time_field}__gte": min(buckets), f"{time_field}__lt": current + step}
+    memories = Memory.objects.visible_to(access).active().filter(**during)
+    for start, kind, count in memories.values_list(Trunc(time_field, unit), "type").annotate(Count("pk")):
+        buckets[start][kind] = count
+    return buckets

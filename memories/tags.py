@@ -1,0 +1,45 @@
+"""The tags on a bank's memories, and filters made of them."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import F, Func, Q, QuerySet
+
+from banks.access import Access
+from banks.errors import Unprocessable
+from banks.tag_groups import TagGroup, matching_groups
+from banks.tags import TagMatch, matching_tags
+from memories.models import Memory
+
+FUZZY_SIMILARITY = 0.45
+
+
+def tag_filter(access: Access, tags: Sequence[str] | None, mode: TagMatch, groups: Sequence[TagGroup] | None) -> Q:
+    if tags and groups:
+        raise Unprocessable("Send either tags or tag_groups, not both.")
+    if not groups:
+        return matching_tags(tags, mode)
+    return matching_groups(groups, lambda tag: _similar_tags(access, tag))
+
+
+def count_tags(access: Access, pattern: str = "") -> list[tuple[str, int]]:
+    """The most used first. `pattern` ignores case, and `*` in it stands for any text."""
+    like = re.sub(r"[%_\\]", r"\\\g<0>", pattern).replace("*", "%") if pattern else "%"
+    return _over_tags(access, "tag, count(*)", "tag ILIKE %s GROUP BY tag ORDER BY 2 DESC, 1", [like])
+
+
+def _similar_tags(access: Access, tag: str) -> list[str]:
+    """An end user's tag is never guessed at: user:anna is not user:anne."""
+    prefix = access.bank.config.subject_tag_prefix
+    condition = "similarity(tag, %s) >= %s AND NOT starts_with(tag, %s)"
+    return [row[0] for row in _over_tags(access, "DISTINCT tag", condition, [tag, FUZZY_SIMILARITY, prefix])]
+
+
+def _over_tags(access: Access, columns: str, condition: str, values: list[Any]) -> list[Any]:
+    tagged = Memory.objects.visible_to(access).active().values(tag=Func(F("tags"), function="unnest"))
+    tags, parameters = tagged.query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {columns} FROM ({tags}) AS tags WHERE {condition}", [*parameters, *values])
+        return list(cursor.fetchall())

@@ -1,0 +1,75 @@
+"""Text as search sees it: folded, cut into terms and stemmed."""
+
+import threading
+import unicodedata
+
+import regex
+import Stemmer
+import toktok
+
+LONGEST_TERM = 60
+STOP_WORDS = frozenset(
+    """
+    a about after again all also am an and any are as at be been before being both but by can could did do does doing
+    during each for from had has have having he her here hers herself him himself his how i if in into is it its itself
+    just me might mine more most much must my myself no nor not of off on once only or other our ours out over own
+    shall she should so some such than that the their theirs them themselves then there these they this those through
+    to too until up us very was we were what when where which while who whom whose why will with would you your yours
+    yourself
+    """.split()  # noqa: SIM905
+)
+# A stemmer cannot tell that "bought" answers "buy".
+_IRREGULAR = dict(
+    pair.split(">")
+    for pair in """
+    ate>eat eaten>eat became>become began>begin begun>begin bought>buy broke>break broken>break brought>bring
+    built>build came>come caught>catch children>child chose>choose chosen>choose drank>drink drawn>draw drew>draw
+    driven>drive drove>drive feet>foot fell>fall felt>feel flew>fly flown>fly forgot>forget fought>fight found>find
+    gave>give given>give gone>go got>get gotten>get grew>grow grown>grow heard>hear held>hold kept>keep knew>know
+    known>know led>lead left>leave lent>lend lost>lose made>make men>man met>meet mice>mouse paid>pay ran>run
+    ridden>ride rode>ride said>say sang>sing saw>see seen>see sent>send shot>shoot slept>sleep sold>sell spent>spend
+    spoke>speak spoken>speak stole>steal stolen>steal sung>sing swam>swim taken>take taught>teach teeth>tooth
+    thought>think threw>throw told>tell took>take went>go woke>wake women>woman won>win wore>wear worn>wear
+    written>write wrote>write
+    """.split()  # noqa: SIM905
+)
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(
+    rf"(?V1)(?P<unspaced>[{_UNSPACED}]+)"
+    rf"|(?P<spaced>[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+(?:(?<=\b\p{{L}})(?:\#|\+\+))?)(?P<clitic>'(?:s|t|m|d|ll|re|ve)\b)?"
+)
+_LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
+_HAN = regex.compile(r"\p{Han}")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
+_threads = threading.local()  # a stemmer must not be shared
+
+
+def fold(text: str) -> str:
+    unaccented = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return unicodedata.normalize("NFC", unaccented).translate(_PLAIN_LETTERS)
+
+
+def content_words(text: str) -> list[str]:
+    """Scripts that use no spaces give overlapping pairs of characters."""
+    words: list[str] = []
+    for match in _WORD.finditer(fold(text)):
+        if run := match["unspaced"]:
+            words += [run[index : index + 2] for index in range(max(1, len(run) - 1))]
+            words += _HAN.findall(run) if len(run) > 1 else []
+        elif match["spaced"] not in STOP_WORDS and match["clitic"] != "'t":
+            words.append(match["spaced"][:LONGEST_TERM])
+    return words
+
+
+def stems(words: list[str]) -> list[str]:
+    if not hasattr(_threads, "stemmer"):
+        _threads.stemmer = Stemmer.Stemmer("english")
+    return list(_threads.stemmer.stemWords([_IRREGULAR.get(word, word) for word in words]))
+
+
+def terms(text: str) -> list[str]:
+    return stems(content_words(text))
+
+
+def count_tokens(texts: list[str]) -> list[int]:
+    return list(toktok.batch_count(texts, "o200k_base"))
