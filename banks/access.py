@@ -25,6 +25,10 @@ class Actor:
         return isinstance(self.grant, ApiKey)
 
     @property
+    def label(self) -> str:
+        return f"Key: {self.grant.name}" if isinstance(self.grant, ApiKey) else self.grant.user.email
+
+    @property
     def subject(self) -> str | None:
         """The one end user whom this caller is limited to."""
         return self.grant.subject if isinstance(self.grant, ApiKey) else None

@@ -58,5 +58,7 @@ def extraction_notes(document: Document) -> list[str]:
     found = set(chunks.filter(extraction__in=unusual).values_list("extraction", flat=True).distinct())
     notes = [str(kind.label) for kind in unusual if kind in found]
     if chunks.exclude(awaiting=None).exists():
-        notes.append("The language model has not read all of this yet. Meanwhile the text is searchable as it was said.")
+        notes.append(
+            "The language model has not read all of this yet. Meanwhile the text is searchable as it was said."
+        )
     return notes

@@ -88,4 +88,4 @@ def _migrate() -> None:
             with direct.transaction():
                 direct.execute(get_embedded_install_sql())
         call_command("migrate", verbosity=0, skip_checks=True)
-        call_command("createcachetable", verbosity=0, skip_checks=True)
+        call_command("createcachetable", verbosity=0)

@@ -17,6 +17,13 @@ def _flag(name: str) -> bool:
     return os.environ.get(name, "").lower() in ("1", "true", "yes", "on")
 
 
+def _number(name: str, default: int) -> int:
+    given = os.environ.get(name) or str(default)
+    if not given.isdecimal():
+        raise Refusal(f"{name} must be a whole number, such as {default}.")
+    return int(given)
+
+
 def _database() -> dict[str, Any]:
     if not DATABASE_URL:
         return {"ENGINE": "django.db.backends.postgresql", "HOST": str(SOCKET_DIR), "PORT": 5432} | EMBEDDED_LOGIN
@@ -51,6 +58,7 @@ EMBEDDINGS_PASSAGE_PREFIX = os.environ.get("HINDSIGHT_API_EMBEDDINGS_PASSAGE_PRE
 RERANKER_MODEL = os.environ.get("HINDSIGHT_API_RERANKER_LOCAL_MODEL") or "cross-encoder/ms-marco-MiniLM-L6-v2"
 RERANKER_FP16 = _flag("HINDSIGHT_API_RERANKER_LOCAL_FP16")
 RERANKER_BUCKET_BATCHING = _flag("HINDSIGHT_API_RERANKER_LOCAL_BUCKET_BATCHING")
+RERANK_DEADLINE_MS = _number("HINDSIGHT_RERANK_DEADLINE_MS", 750)
 NAMES_MODEL = "dslim/bert-base-NER"
 
 INSTALLED_APPS = [

@@ -67,7 +67,6 @@ class Memory(models.Model):
     tokens = models.IntegerField()
     term_count = models.IntegerField()
     question_share = models.FloatField()
-    first_person_share = models.FloatField()
 
     retired_at = models.DateTimeField(null=True)
     retired_reason = models.TextField(null=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection
-from django.db.models import F, Func, Q, QuerySet
+from django.db.models import F, Func, Q
 
 from banks.access import Access
 from banks.errors import Unprocessable

@@ -2,6 +2,7 @@
 
 import threading
 import unicodedata
+from bisect import bisect_right
 
 import regex
 import Stemmer
@@ -73,3 +74,9 @@ def terms(text: str) -> list[str]:
 
 def count_tokens(texts: list[str]) -> list[int]:
     return list(toktok.batch_count(texts, "o200k_base"))
+
+
+def cut_to_tokens(text: str, most: int) -> str:
+    """The longest start of the text that has no more tokens than that."""
+    too_long = bisect_right(range(len(text) + 1), most, key=lambda length: count_tokens([text[:length]])[0])
+    return text[: max(too_long - 1, 0)]

@@ -101,7 +101,9 @@ def get_operation(request: ApiRequest, bank_id: str, operation_id: str) -> Opera
     if operation is None:
         return OperationOut(id=wanted, operation_id=wanted, status="not_found")
     usage = ModelCall.objects.filter(bank=operation.bank_id, operation_id=wanted).aggregate(
-        llm_calls=Count("pk"), input_tokens=Sum("input_tokens", default=0), output_tokens=Sum("output_tokens", default=0)
+        llm_calls=Count("pk"),
+        input_tokens=Sum("input_tokens", default=0),
+        output_tokens=Sum("output_tokens", default=0),
     )
     return OperationOut.of(operation, result_metadata=usage)
 

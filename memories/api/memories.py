@@ -57,7 +57,17 @@ class MemoryFields(BaseModel):
 
     @classmethod
     def _of(cls, memory: Memory, **more: Any) -> Self:
-        same = ("text", "context", *DATE_FIELDS, "chunk_id", "tags", "metadata", "edited_at", "created_at", "updated_at")
+        same = (
+            "text",
+            "context",
+            *DATE_FIELDS,
+            "chunk_id",
+            "tags",
+            "metadata",
+            "edited_at",
+            "created_at",
+            "updated_at",
+        )
         date = memory.occurred_start or memory.mentioned_at
         return cls(
             id=memory.public_id,

@@ -75,7 +75,9 @@ def _convert(name: str, source: Path, target: Path, first_token_only: bool) -> P
     config = json.loads((source / "config.json").read_text())
     has_dense_head = (source / "modules.json").exists() and "Dense" in (source / "modules.json").read_text()
     if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu") or has_dense_head:
-        raise Refusal(f"The model {name!r} is not a plain BERT, which is what the built-in runtime runs. {USE_THE_EXTRA}")
+        raise Refusal(
+            f"The model {name!r} is not a plain BERT, which is what the built-in runtime runs. {USE_THE_EXTRA}"
+        )
     stored = load_file(source / "model.safetensors")
     weights = {key.removeprefix("bert."): value.astype(np.float32) for key, value in stored.items()}
 

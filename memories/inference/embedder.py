@@ -56,7 +56,11 @@ class Embedder:
 
     def similarity(self, deviations: float) -> float:
         """The cosine that lies so many standard deviations above that of unrelated texts."""
-        return float(self._unrelated.mean() + deviations * self._unrelated.std())
+        return float(self._unrelated.mean()) + deviations * self.deviation
+
+    @cached_property
+    def deviation(self) -> float:
+        return float(self._unrelated.std())
 
     @cached_property
     def dimensions(self) -> int:

@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import regex
-from django.utils import timezone
 
-from banks.errors import Refusal
-from banks.wire import parse_moment
 from memories.dates import Period, asks_when, find_dates
 from memories.entities.names import key_of
 from memories.recall.request import RecallRequest
@@ -51,10 +48,10 @@ class Query:
 
 
 def understand(scope: Scope, request: RecallRequest, *, read_dates: bool) -> Query:
-    asked_at = parse_moment(request.query_timestamp, "query_timestamp") if request.query_timestamp else timezone.now()
+    asked_at = request.asked_at()
     focus = _focus(request.query)
     dates = find_dates(focus, asked_at) if read_dates else []
-    window = _given_window(request)
+    window = request.given_window()
     if window is None and dates:
         window = Period(min(date.period.start for date in dates), max(date.period.end for date in dates))
     question = _without(focus, (date.span for date in dates))
@@ -94,16 +91,6 @@ def _focus(text: str) -> str:
     outermost, inner = first[:1] + last[-1:], first[1:] + last[:-1]
     questions = [[sentence for sentence in group if sentence[-1] in "?？"] for group in (outermost, inner)]
     return " ".join(dict.fromkeys(questions[0] or questions[1] or outermost))[-LONG_PROMPT * 12 :] or text[:500]
-
-
-def _given_window(request: RecallRequest) -> Period | None:
-    if request.temporal_window is None:
-        return None
-    start = parse_moment(request.temporal_window.start, "temporal_window.start")
-    end = parse_moment(request.temporal_window.end, "temporal_window.end")
-    if start > end:
-        raise Refusal("temporal_window cannot end before it starts.")
-    return Period(start, end)
 
 
 def _without(text: str, spans: Iterable[tuple[int, int]]) -> str:

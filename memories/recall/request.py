@@ -1,15 +1,18 @@
 """What a caller asks of recall. The API, the debug page and saved runs all use this one form."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 import regex
+from django.utils import timezone
 from pydantic import AfterValidator, BaseModel, Field
 
 from banks.config import BankConfig
-from banks.errors import Unprocessable
+from banks.errors import Refusal, Unprocessable
 from banks.tag_groups import TagGroup
 from banks.tags import TagMatch
-from banks.wire import Tags
+from banks.wire import Tags, parse_moment
+from memories.dates import Period
 from memories.models import Memory
 
 Budget = Literal["low", "mid", "high"]
@@ -60,6 +63,24 @@ class RecallRequest(BaseModel):
         if unknown := set(self.types or ()) - {*Memory.Type.values, "opinion"}:
             raise Unprocessable(f"{min(unknown)[:40]!r} is not a type. The types are {', '.join(Memory.Type.values)}.")
         return tuple(self.types or ())
+
+    def asked_at(self) -> datetime:
+        return parse_moment(self.query_timestamp, "query_timestamp") if self.query_timestamp else timezone.now()
+
+    def given_window(self) -> Period | None:
+        if self.temporal_window is None:
+            return None
+        start = parse_moment(self.temporal_window.start, "temporal_window.start")
+        end = parse_moment(self.temporal_window.end, "temporal_window.end")
+        if start > end:
+            raise Refusal("temporal_window cannot end before it starts.")
+        return Period(start, end)
+
+    def check(self) -> None:
+        """Refuses what a recall would, for when there is no bank to recall from."""
+        self.wanted_types()
+        self.asked_at()
+        self.given_window()
 
     def depth(self, config: BankConfig) -> int:
         """How many candidates each method may propose."""

@@ -119,7 +119,9 @@ def _accept_by_strategy(access: Access, writes: list[Write], first_id: UUID | No
 def _upload_options(request: ApiRequest) -> FilesIn:
     part = request.FILES.get("request")  # some clients send it as a file
     try:
-        return FilesIn.model_validate(clean_json(json.loads(part.read() if part else request.POST.get("request") or "{}")))
+        return FilesIn.model_validate(
+            clean_json(json.loads(part.read() if part else request.POST.get("request") or "{}"))
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         raise Unprocessable(f"request.{'.'.join(map(str, problem['loc']))} is not valid. {problem['msg']}.") from None

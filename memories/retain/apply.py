@@ -98,7 +98,9 @@ def _commit(submission: Submission, wanted: QuerySet[Submission], document: Docu
         return False
     store_plan(bank, document, submission, plan)
     if submission.mode == Mode.REPLACE:
-        stepped_aside = _before(bank, submission.document_id, submission.pk).exclude(operation__status__in=Operation.OPEN)
+        stepped_aside = _before(bank, submission.document_id, submission.pk).exclude(
+            operation__status__in=Operation.OPEN
+        )
         withdraw_submissions(stepped_aside)
     Submission.objects.filter(pk=submission.pk).delete()
     return True

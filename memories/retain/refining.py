@@ -52,7 +52,9 @@ def model_drafts(
 ) -> list[Draft]:
     config = bank.config.with_strategy(item.strategy)
     sentences = [statement.text for statement in statements]
-    facts = extract_facts(model, sentences, said_at=item.said_at, context=item.context, brief=_brief(config), meter=meter)
+    facts = extract_facts(
+        model, sentences, said_at=item.said_at, context=item.context, brief=_brief(config), meter=meter
+    )
     if config.retain_extraction_mode == "verbatim":
         return [_whole(bank, chunk, item, statements, facts)] if facts else []
     drafts = [_of_fact(bank, chunk, item, [statements[index] for index in fact.sources], fact) for fact in facts]
@@ -67,7 +69,9 @@ def _statements_by_chunk(document: Document) -> list[tuple[Chunk, list[Statement
     for chunks in chunks_by_item(document):
         if any(chunk.awaiting_id for chunk in chunks):
             item = item_of(chunks)
-            statements = split_statements(item.text, document.bank.config.with_strategy(item.strategy).retain_chunk_size)
+            statements = split_statements(
+                item.text, document.bank.config.with_strategy(item.strategy).retain_chunk_size
+            )
             start, position = 0, 0
             for chunk in chunks:
                 end, first = start + len(chunk.source), position

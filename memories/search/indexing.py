@@ -16,7 +16,6 @@ from memories.models import Embedding, Memory, Posting, SearchIndex
 from memories.words import count_tokens, terms
 
 _SENTENCE = regex.compile(r"[^.!?。？]++[.!?。？]*")
-_FIRST_PERSON = regex.compile(r"\b(?:i|my|me|we|our)\b", regex.IGNORECASE)
 
 
 def derive_fields(bank: Bank, memory: Memory) -> None:
@@ -30,9 +29,7 @@ def derive_fields(bank: Bank, memory: Memory) -> None:
     memory.term_count = len(terms(memory.text))
     sentences = _SENTENCE.findall(memory.text)
     questions = [sentence for sentence in sentences if sentence[-1] in "?？"]
-    personal = [sentence for sentence in sentences if sentence[-1] not in "?？" and _FIRST_PERSON.search(sentence)]
     memory.question_share = sum(map(len, questions)) / len(memory.text)
-    memory.first_person_share = sum(map(len, personal)) / len(memory.text)
 
 
 def add_to_index(bank: Bank, memories: Sequence[Memory], vectors: Sequence[Floats]) -> None:

@@ -4,6 +4,7 @@ A new bank has no planner statistics, and a plan chosen without them can be quad
 index and test each row with a fenced lookup by primary key, which leaves the planner no choice to get wrong.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,9 @@ EXACT_SCAN_LIMIT = 10_000  # up to here, comparing every vector takes a few mill
 class Scope:
     bank_id: int
     condition: str  # SQL over memories_memory, with its values written in
+    stored: int  # active memories that the caller may read
     size: int
+    counted: bool  # if not, `size` is that of the whole bank
     mean_length: float
     ids: str | None  # an SQL array of every memory in the scope, if a filter leaves few
     approximate_under: str
@@ -42,15 +45,28 @@ def open_scope(access: Access, types: tuple[str, ...], tags: Q) -> Scope:
         wanted &= Q(subject=access.subject)
     index = next(iter(SearchIndex.objects.filter(bank=access.bank)), SearchIndex())
     size, terms, ids = index.memories, index.terms, None
-    if tags or access.subject is not None or (types and Memory.Type.WORLD not in types):
-        few = dict(Memory.objects.filter(wanted, bank=access.bank).values_list("pk", "term_count")[: EXACT_SCAN_LIMIT + 1])
+    narrowed = bool(tags or access.subject is not None or (types and Memory.Type.WORLD not in types))
+    if narrowed:
+        few = dict(
+            Memory.objects.filter(wanted, bank=access.bank).values_list("pk", "term_count")[: EXACT_SCAN_LIMIT + 1]
+        )
         if len(few) <= EXACT_SCAN_LIMIT:
             size, terms, ids = len(few), sum(few.values()), id_array(few)
     mean_length = max(terms / size, 1) if size else 1
-    return Scope(access.bank.pk, _sql(wanted), size, mean_length, ids, index.approximate_under, index.revision)
+    return Scope(
+        bank_id=access.bank.pk,
+        condition=_sql(wanted),
+        stored=index.memories if access.subject is None else Memory.objects.visible_to(access).active().count(),
+        size=size,
+        counted=ids is not None or not (narrowed or types),
+        mean_length=mean_length,
+        ids=ids,
+        approximate_under=index.approximate_under,
+        revision=index.revision,
+    )
 
 
-def id_array(ids: Any) -> str:
+def id_array(ids: Iterable[int]) -> str:
     return "'{" + ",".join(str(int(each)) for each in ids) + "}'::bigint[]"
 
 

@@ -49,7 +49,9 @@ def _match_approximate_indexes() -> None:
     SearchIndex.objects.filter(memories__lt=EXACT_SCAN_LIMIT // 2).exclude(approximate_under="").update(
         approximate_under=""
     )
-    large = SearchIndex.objects.filter(memories__gt=EXACT_SCAN_LIMIT) | SearchIndex.objects.exclude(approximate_under="")
+    large = SearchIndex.objects.filter(memories__gt=EXACT_SCAN_LIMIT) | SearchIndex.objects.exclude(
+        approximate_under=""
+    )
     wanted = {f"{INDEX_PREFIX}{index.pk}_{index.complete_under}": index for index in large}
     with connection.cursor() as cursor:
         cursor.execute(

@@ -1,0 +1,90 @@
+"""Runs the methods that a bank has switched on, and keeps what each proposed."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+
+from django.db import DatabaseError, OperationalError
+
+from banks.config import BankConfig
+from memories.inference.loading import can_read, embedder
+from memories.recall.clock import Clock
+from memories.recall.query import Query
+from memories.recall.request import MinScores
+from memories.search import methods
+from memories.search.scope import Scope
+
+logger = logging.getLogger(__name__)
+
+METHODS = ("semantic", "keyword", "graph", "temporal")
+FLOOR_DEVIATIONS = 3  # above what the embedder gives unrelated texts
+GRAPH_SEEDS = 3  # from each of the first two methods
+GRAPH_DEPTH = 50
+
+
+@dataclass(slots=True)
+class Candidates:
+    hits: dict[str, dict[int, float]] = field(default_factory=dict)  # best first, for each method that ran
+    nearest: dict[int, float] = field(default_factory=dict)  # cosines, those under the floor too
+    by_term: dict[int, dict[str, float]] = field(default_factory=dict)
+    vector: str | None = None
+    floor: float = 0
+    failed: list[str] = field(default_factory=list)
+
+    def of(self, method: str) -> dict[int, float]:
+        return self.hits.get(method, {})
+
+    def ranks(self) -> dict[str, dict[int, int]]:
+        return {method: {pk: rank for rank, pk in enumerate(hits, 1)} for method, hits in self.hits.items()}
+
+
+def find_candidates(
+    scope: Scope, query: Query, config: BankConfig, floors: MinScores, depth: int, clock: Clock
+) -> Candidates:
+    found = Candidates()
+
+    @contextmanager
+    def running(method: str) -> Iterator[None]:
+        """The other methods' results are worth more to an agent than an error."""
+        try:
+            with clock.stage(method):
+                yield
+        except OperationalError:
+            raise
+        except DatabaseError as error:
+            logger.error("The %s method failed with %s.", method, type(error.__cause__ or error).__name__)
+            found.failed.append(method)
+
+    if config.enable_semantic_search and can_read(embedder(), query.topic):
+        with clock.stage("embedding"):
+            vector = methods.vector_literal(embedder().queries([query.topic])[0])
+        with running("semantic"):
+            found.floor = embedder().similarity(FLOOR_DEVIATIONS) if floors.semantic is None else floors.semantic
+            found.nearest, found.vector = methods.by_meaning(scope, vector, depth), vector
+            found.hits["semantic"] = {pk: cosine for pk, cosine in found.nearest.items() if cosine >= found.floor}
+    if config.enable_text_search:
+        with running("keyword"):
+            matched = methods.by_keyword(scope, query.term_weights, depth)
+            found.hits["keyword"] = {
+                pk: score for pk, score in matched.scores.items() if score >= (floors.keyword or 0)
+            }
+            found.by_term = {pk: matched.by_term[pk] for pk in found.hits["keyword"]}
+    if config.enable_graph_retrieval:
+        with running("graph"):
+            named = [entity.id for entity in query.entities]
+            found.hits["graph"] = methods.by_entities(scope, named, _seeds(found), min(depth, GRAPH_DEPTH))
+    if query.window:
+        with running("temporal"):
+            found.hits["temporal"] = methods.by_time(scope, query.window, found.vector, depth)
+    return found
+
+
+def _seeds(found: Candidates) -> dict[int, float]:
+    """A link from a good match counts for less than one from the query itself."""
+    seeds: dict[int, float] = {}
+    for method in ("semantic", "keyword"):
+        for rank, pk in enumerate(islice(found.of(method), GRAPH_SEEDS), 1):
+            seeds[pk] = seeds.get(pk, 0) + 0.25 / rank
+    return seeds

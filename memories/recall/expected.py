@@ -1,0 +1,87 @@
+"""Finds what someone expected a recall to return, by a few words or an id, wherever in the bank it got to."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.db.models import Q
+from django.db.models.functions import Length
+
+from banks.access import Access
+from banks.errors import Refusal
+from banks.models import Operation
+from documents.models import Chunk, Submission
+from memories.models import Memory
+from memories.recall.explain import Stage, Verdict, explain
+from memories.recall.pipeline import recall
+from memories.recall.request import RecallRequest
+
+MOST_EXPLAINED = 3
+MOST_WORDS = 30
+
+
+def why_not(access: Access, request: RecallRequest, expected: str) -> list[Verdict]:
+    words = expected.split()[:MOST_WORDS]
+    if not words:
+        raise Refusal("Give a few words of the memory that you expected, or its id.")
+    run = recall(access, request)
+    if memories := _memories(access, words):
+        return [explain(access, run, memory) for memory in memories]
+    absent = Verdict(
+        Stage.STORED,
+        "absent",
+        "Nothing in this bank has those words. It was never retained here, or was erased, or its document was replaced.",
+        advice="Try fewer words, or check which bank the agent retains to.",
+    )
+    return [_unprocessed(access, words) or _corrected(access, words) or _unextracted(access, words) or absent]
+
+
+def _memories(access: Access, words: list[str]) -> list[Memory]:
+    """The shortest text that holds the words is most likely the one meant."""
+    memories = Memory.objects.visible_to(access).with_document_id().order_by(Length("text"), "-pk")
+    with suppress(ValueError):
+        return list(memories.filter(public_id=UUID("".join(words))))
+    phrase = memories.filter(text__icontains=" ".join(words))[:MOST_EXPLAINED]
+    return list(phrase or memories.filter(_holding("text", words))[:MOST_EXPLAINED])
+
+
+def _unprocessed(access: Access, words: list[str]) -> Verdict | None:
+    waiting = Submission.objects.filter(bank=access.bank).select_related("operation").defer("file_data", "items")
+    if access.subject is not None:
+        waiting = waiting.filter(limited_to=access.subject)
+    unread_file = Q(operation__status__in=Operation.OPEN) & ~Q(file_name="")
+    submission = waiting.filter(_holding("items", words)).last() or waiting.filter(unread_file).last()
+    if submission is None:
+        return None
+    if submission.operation.is_open:
+        sentence = "It was accepted and is still being processed, so it is not a memory yet."
+        if submission.file_name:
+            sentence = f"No memory has those words yet, but the file {submission.file_name} is still being read."
+        advice = "Wait for its operation to finish."
+        return Verdict(Stage.STORED, "processing", sentence, document_id=submission.document_id, advice=advice)
+    sentence = f"It was accepted, but its operation {'failed' if submission.operation.error else 'was cancelled'}."
+    return Verdict(Stage.STORED, "stopped", sentence, document_id=submission.document_id, advice="Retry the operation.")
+
+
+def _corrected(access: Access, words: list[str]) -> Verdict | None:
+    edited = Memory.objects.visible_to(access).with_document_id().exclude(edited_at=None)
+    for memory in edited.filter(_holding("history", words))[:1]:
+        sentence = f"Those words were replaced by a correction on {memory.edited_at:%-d %B %Y}."
+        return Verdict(Stage.ACTIVE, "corrected", sentence, memory, advice="Ask in the words that it has now.")
+    return None
+
+
+def _unextracted(access: Access, words: list[str]) -> Verdict | None:
+    chunks = Chunk.objects.filter(access.rows, _holding("source", words))
+    for document_id in chunks.values_list("document__public_id", flat=True)[:1]:
+        return Verdict(
+            Stage.EXTRACTED,
+            "not_extracted",
+            f"The document “{document_id}” has those words, but no memory was made of them.",
+            document_id=document_id,
+            advice="Reprocess the document in the verbatim mode, which keeps every word.",
+        )
+    return None
+
+
+def _holding(field: str, words: list[str]) -> Q:
+    return Q(*((f"{field}__icontains", word) for word in words))

@@ -1,0 +1,223 @@
+"""Why was this memory not returned? Runs the real recall, names the first stage that lost it, and tries remedies."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from banks.access import Access
+from memories.inference.loading import embedder
+from memories.models import Memory
+from memories.recall.pipeline import Recall, recall
+from memories.recall.request import MinScores, RecallRequest
+from memories.search.methods import similarity_of
+from memories.search.scope import fetch
+from memories.tags import tag_filter
+from memories.words import content_words, stems, terms
+
+MOST_TRIES = 4  # recalls spent on one memory's remedy
+WORDS_NAMED = 6
+
+
+class Stage(StrEnum):
+    """In the order that a memory passes them."""
+
+    STORED = "stored"
+    EXTRACTED = "extracted"
+    ACTIVE = "active"
+    FILTERS = "filters"
+    FOUND = "found"
+    RANKED = "ranked"
+    BUDGET = "budget"
+
+
+@dataclass(frozen=True, slots=True)
+class Remedy:
+    """A change to the request that was run, and did return the memory."""
+
+    sentence: str
+    changes: Mapping[str, Any]
+    rank: int
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    lost_at: Stage | None  # None: it was returned
+    cause: str  # a short name for programs
+    sentence: str
+    memory: Memory | None = None
+    document_id: str | None = None
+    rank: int | None = None
+    remedy: Remedy | None = None
+    advice: str = ""  # where no change to the request helps
+
+
+@dataclass(frozen=True, slots=True)
+class _Loss:
+    stage: Stage
+    cause: str
+    sentence: str
+    tries: list[tuple[str, dict[str, Any]]] = field(default_factory=list)  # a phrase, and the changes it stands for
+    advice: str = ""
+
+
+def explain(access: Access, run: Recall, memory: Memory) -> Verdict:
+    loss = _loss(access, run, memory)
+    if loss is None:
+        rank = _rank(run, memory)
+        return Verdict(None, "returned", f"It was returned, as result {rank}.", memory, rank=rank)
+    remedy = _remedy(access, run.request, memory, loss)
+    return Verdict(loss.stage, loss.cause, loss.sentence, memory, remedy=remedy, advice="" if remedy else loss.advice)
+
+
+def _remedy(access: Access, request: RecallRequest, memory: Memory, loss: _Loss) -> Remedy | None:
+    """One change may only move the loss to a later stage, so they add up until the memory comes back."""
+    paths: list[tuple[list[str], dict[str, Any]]] = [([phrase], changes) for phrase, changes in loss.tries]
+    for _ in range(MOST_TRIES):
+        if not paths:
+            break
+        phrases, changes = paths.pop(0)
+        tried = recall(access, RecallRequest.model_validate(request.model_dump() | changes))
+        if rank := _rank(tried, memory):
+            how = " and ".join(phrases)
+            return Remedy(f"{how[0].upper()}{how[1:]}, it is result {rank}.", changes, rank)
+        later = _loss(access, tried, memory)
+        if later and later.cause != loss.cause:
+            paths[:0] = [([*phrases, phrase], changes | more) for phrase, more in later.tries[:1]]
+    return None
+
+
+def _rank(run: Recall, memory: Memory) -> int | None:
+    returned = [run.pool.ids[row] for row in run.returned]
+    return returned.index(memory.pk) + 1 if memory.pk in returned else None
+
+
+def _loss(access: Access, run: Recall, memory: Memory) -> _Loss | None:
+    if _rank(run, memory):
+        return None
+    if memory.retired_at:
+        sentence = f"It was retired on {memory.retired_at:%-d %B %Y}, and retired memories are never recalled."
+        return _Loss(Stage.ACTIVE, "retired", sentence, advice="Restore it to make it recallable again.")
+    if filtered := _filtered(access, run.request, memory):
+        return filtered
+    row = run.pool.ids.index(memory.pk) if memory.pk in run.pool.ids else None
+    if row is None or row not in run.fused or run.unrelated:
+        return _not_found(access, run, memory)
+    if row in run.repeats:
+        standing = run.repeats[row]
+        place = f"is result {run.returned.index(standing) + 1}" if standing in run.returned else "stands in its place"
+        return _Loss(Stage.RANKED, "repeat", f"It repeats another memory word for word, and that one {place}.")
+    if row not in run.above_floors:
+        return _under_floor(run, row)
+    place = run.above_floors.index(row)
+    needed = sum(run.pool.tokens[each] for each in run.above_floors[: place + 1])
+    sentence = (
+        f"It ranks {place + 1}, and the results down to it take {needed:,} tokens: "
+        f"{needed - run.request.token_budget:,} more than the budget of {run.request.token_budget:,}."
+    )
+    return _Loss(Stage.BUDGET, "token_budget", sentence, [(f"with {needed:,} tokens", {"max_tokens": needed})])
+
+
+def _filtered(access: Access, request: RecallRequest, memory: Memory) -> _Loss | None:
+    types = request.wanted_types()
+    if types and memory.type not in types:
+        sentence = f"Its type is {memory.type}, and this recall asks for {_listed(types, 'or')}."
+        return _Loss(Stage.FILTERS, "type", sentence, [("with that type included", {"types": [*types, memory.type]})])
+    wanted = tag_filter(access, request.tags, request.tags_match or "any", request.tag_groups)
+    if Memory.objects.filter(wanted, pk=memory.pk).exists():
+        return None
+    has = f"It is tagged {_listed(memory.tags, 'and')}" if memory.tags else "It has no tags"
+    if request.tag_groups:
+        asks = "this recall's tag groups leave that out"
+    elif request.tags:
+        joiner = "or" if (request.tags_match or "any").startswith("any") else "and"
+        asks = f"this recall asks for {'exactly ' * (request.tags_match == 'exact')}{_listed(request.tags, joiner)}"
+    else:
+        asks = "this recall asks for untagged memories"
+    unfiltered = {"tags": None, "tag_groups": None, "tags_match": "any"}
+    advice = "The query would not find it without that filter either."
+    return _Loss(Stage.FILTERS, "tags", f"{has}, and {asks}.", [("without the tag filter", unfiltered)], advice)
+
+
+def _not_found(access: Access, run: Recall, memory: Memory) -> _Loss:
+    own_terms = set(terms(memory.text))
+    shared = own_terms & run.query.term_weights.keys() if "keyword" in run.found.hits else set()
+    cosine = _cosine(run, memory)
+    tries = list(_wider_searches(run, memory))
+    advice = "Switch more methods on in the bank's settings, or ask in words that the memory uses."
+    if not run.unrelated and (shared or (cosine is not None and cosine >= run.found.floor)):
+        floors = run.request.floors
+        if shared and floors.keyword and len(run.found.of("keyword")) < run.depth:
+            sentence = f"Its keyword score is under the floor of {floors.keyword:.3g} that this recall sets."
+            return _Loss(Stage.FOUND, "min_scores", sentence, tries, advice)
+        sentence = (
+            f"It matches, but each method keeps only its best {run.depth:,} candidates, and it is not among them."
+        )
+        return _Loss(Stage.FOUND, "depth", sentence, tries, advice)
+    reasons = "; ".join(_reasons(access, run, cosine))
+    return _Loss(Stage.FOUND, "no_method", f"No method found it: {reasons}.", tries, advice)
+
+
+def _reasons(access: Access, run: Recall, cosine: float | None) -> Iterator[str]:
+    config, found = access.bank.config, run.found
+    yield from (f"the {method} method failed" for method in found.failed)
+    if not config.enable_semantic_search:
+        yield "semantic search is switched off"
+    elif run.unrelated:
+        yield "the reranker read the closest memories, and none is about this query"
+    elif cosine is not None:
+        yield f"its similarity is {cosine:.3f}, under the floor of {found.floor:.3f}"
+    elif "semantic" not in found.failed:
+        yield "it waits to be embedded" if found.vector else "the embedding model cannot read this query's script"
+    if not config.enable_text_search:
+        yield "keyword search is switched off"
+    else:
+        words = list(dict.fromkeys(content_words(run.query.topic)))[:WORDS_NAMED]
+        yield (
+            f"it lacks the {'words' if len(words) > 1 else 'word'} {_listed(words, 'and')}"
+            if words
+            else "no word of it counts"
+        )
+    yield "no entity links it to the query" if config.enable_graph_retrieval else "the entity graph is switched off"
+    if run.query.window:
+        yield "it lies outside the time asked about"
+
+
+def _wider_searches(run: Recall, memory: Memory) -> Iterator[tuple[str, dict[str, Any]]]:
+    request = run.request
+    if request.floors.semantic is not None or request.floors.keyword is not None:
+        kept = MinScores(final=request.floors.final, reranker=request.floors.reranker)
+        yield "without the semantic and keyword floors", {"min_scores": kept.model_dump(exclude_none=True)}
+    if request.budget != "high" and max(map(len, run.found.hits.values()), default=0) >= run.depth:
+        yield "with budget high", {"budget": "high"}
+    said = memory.text.removeprefix(f"{memory.speaker}: ") if memory.speaker else memory.text
+    words = content_words(said)
+    new = {word for word, stem in zip(words, stems(words), strict=True) if stem not in run.query.term_weights}
+    if longest := sorted(new, key=lambda word: (-len(word), word))[:2]:
+        yield f"with {_listed(longest, 'and')} in the query", {"query": f"{request.query} {' '.join(longest)}"}
+
+
+def _under_floor(run: Recall, row: int) -> _Loss:
+    floors, reranked = run.request.floors, run.reranker_score(row)
+    if run.final[row] < (floors.final or 0):
+        sentence = f"Its score is {run.final[row]:.3g}, under the floor of {floors.final:.3g} that this recall sets."
+    elif reranked is None:
+        sentence = f"This recall sets a reranker floor, and only the best {len(run.logits)} candidates were reranked."
+    else:
+        sentence = (
+            f"Its reranker score is {reranked:.3g}, under the floor of {floors.reranker:.3g} that this recall sets."
+        )
+    return _Loss(Stage.RANKED, "min_scores", sentence, [("without the score floors", {"min_scores": None})])
+
+
+def _cosine(run: Recall, memory: Memory) -> float | None:
+    if run.found.vector is None:
+        return None
+    values = {"memory": memory.pk, "vector": run.found.vector, "model": embedder().key}
+    cosine: float | None = fetch(f"SELECT {similarity_of('%(memory)s')}", values)[0][0]
+    return cosine
+
+
+def _listed(words: Sequence[str], joiner: str) -> str:
+    *others, last = [f"“{word}”" for word in words]
+    return f"{', '.join(others)} {joiner} {last}" if others else last

@@ -1,0 +1,151 @@
+"""Recall: understand the query, find candidates, score, rerank a short list, collapse repeats, fit the budget."""
+
+import math
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+from django.conf import settings
+
+from banks.access import Access
+from memories.inference.loading import can_read, embedder, reranker
+from memories.recall.candidates import Candidates, find_candidates
+from memories.recall.clock import Clock
+from memories.recall.pool import Column, Pool, load_pool
+from memories.recall.query import Query, understand
+from memories.recall.request import RecallRequest
+from memories.recall.selection import Contender, collapse, favour_current, fit_budget
+from memories.recall.signals import Signals, measure
+from memories.recall.weights import WEIGHTS
+from memories.search.scope import Scope, fetch, id_array, open_scope
+from memories.tags import tag_filter
+
+SHORTLIST = {"low": 0, "mid": 16, "high": 40}
+COMPARED_IN_TIME = 16
+SECOND_OPINIONS = 4  # reranked at any budget, when similarity alone supports the results
+SURE_DEVIATIONS = 5  # a cosine this far above the unrelated needs no second opinion
+UNRELATED_LOGIT = -10.5
+MIDDLING_SCORE, SCORE_SPREAD = 6, 3
+
+
+@dataclass(slots=True)
+class Recall:
+    """One recall with the output of each step. Memories are named by their row in the pool."""
+
+    request: RecallRequest
+    scope: Scope
+    query: Query
+    depth: int
+    found: Candidates
+    pool: Pool
+    signals: Signals
+    clock: Clock
+    parts: dict[str, Column] = field(default_factory=dict)  # what each signal added
+    fused: list[int] = field(default_factory=list)  # the admitted rows, by their score before reranking
+    repeats: dict[int, int] = field(default_factory=dict)  # for a copy, the row that stands for it
+    logits: dict[int, float] = field(default_factory=dict)
+    reranker_late: bool = False
+    unrelated: bool = False  # the reranker found that the merely similar candidates say nothing of the query
+    final: list[float] = field(default_factory=list)
+    ranked: list[int] = field(default_factory=list)
+    above_floors: list[int] = field(default_factory=list)
+    returned: list[int] = field(default_factory=list)
+
+    def reranker_score(self, row: int) -> float | None:
+        return _sigmoid(self.logits[row]) if row in self.logits else None
+
+
+def recall(access: Access, request: RecallRequest) -> Recall:
+    run = gather(access, request)
+    with run.clock.stage("scoring"):
+        run.parts = {name: WEIGHTS[name].value * values for name, values in run.signals.values.items()}
+        run.fused = _by_score(run, np.flatnonzero(run.signals.admitted).tolist())
+        distinct, run.repeats = collapse(run.fused, run.pool.identities)  # first, so that copies take no reranking
+        texts = _texts(run, distinct[: max(SHORTLIST[request.budget or "mid"], COMPARED_IN_TIME)])
+    if texts and access.bank.config.enable_reranking and can_read(reranker(), run.query.question):
+        with run.clock.stage("reranking"):
+            _rerank(run, texts)
+    with run.clock.stage("selecting"):
+        _favour_current(run, texts)
+        run.final = _finals(_total(run)).tolist()
+        run.ranked = [] if run.unrelated else _by_score(run, distinct)
+        run.above_floors = [row for row in run.ranked if _clears_floors(run, row)]
+        run.returned = fit_budget(run.above_floors, run.pool.tokens, request.token_budget)
+    return run
+
+
+def gather(access: Access, request: RecallRequest) -> Recall:
+    """Everything up to the signals, which is what the weights are fitted on."""
+    clock, config = Clock(), access.bank.config
+    with clock.stage("understanding"):
+        tags = tag_filter(access, request.tags, request.tags_match or "any", request.tag_groups)
+        scope = open_scope(access, request.wanted_types(), tags)
+        query = understand(scope, request, read_dates=config.enable_temporal_retrieval)
+    depth = request.depth(config)
+    found = find_candidates(scope, query, config, request.floors, depth, clock) if scope.size else Candidates()
+    with clock.stage("scoring"):
+        pool = load_pool(scope, query, found)
+        signals = measure(pool, query, found, embedder().deviation)
+    return Recall(request, scope, query, depth, found, pool, signals, clock)
+
+
+def _rerank(run: Recall, texts: dict[int, str]) -> None:
+    best_cosine = max(run.found.of("semantic").values(), default=1)
+    doubtful = run.signals.only_similar and best_cosine < embedder().similarity(SURE_DEVIATIONS)
+    rows = list(texts)[: SHORTLIST[run.request.budget or "mid"] or (SECOND_OPINIONS if doubtful else 0)]
+    if not rows:
+        return
+    deadline = time.monotonic() + settings.RERANK_DEADLINE_MS / 1000
+    logits = reranker().score(run.query.question, [texts[row] for row in rows], deadline)
+    if logits is None:
+        run.reranker_late = True
+        return
+    run.logits = dict(zip(rows, logits, strict=True))
+    run.unrelated = doubtful and run.request.floors.semantic is None and max(logits) < UNRELATED_LOGIT
+    # Counted from the least of the list, so that being reranked never puts a memory behind those that were not.
+    run.parts["reranker"] = np.zeros(len(run.pool.ids))
+    run.parts["reranker"][rows] = WEIGHTS["reranker"].value * (np.array(logits) - min(logits))
+
+
+def _favour_current(run: Recall, texts: dict[int, str]) -> None:
+    pool, scores = run.pool, _total(run)
+    moments = np.where(np.isnan(pool.start), pool.said, pool.start)
+    contenders = [
+        Contender(row, texts[row], pool.speakers[row], None if math.isnan(moments[row]) else moments[row], scores[row])
+        for row in list(texts)[:COMPARED_IN_TIME]
+    ]
+    changes = favour_current(contenders, set(run.query.term_weights), run.query.window)
+    run.parts["currency"] = np.zeros(len(pool.ids))
+    run.parts["currency"][list(changes)] = list(changes.values())
+
+
+def _clears_floors(run: Recall, row: int) -> bool:
+    floors = run.request.floors
+    if floors.reranker and run.logits and (run.reranker_score(row) or 0) < floors.reranker:
+        return False
+    return run.final[row] >= (floors.final or 0)
+
+
+def _texts(run: Recall, rows: list[int]) -> dict[int, str]:
+    ids = run.pool.ids
+    texts = dict(fetch(f"SELECT id, text FROM memories_memory WHERE id = ANY({id_array(ids[row] for row in rows)})"))
+    return {row: texts[ids[row]] for row in rows if ids[row] in texts}
+
+
+def _total(run: Recall) -> Column:
+    total: Column = np.sum(list(run.parts.values()), axis=0)
+    return total
+
+
+def _by_score(run: Recall, rows: list[int]) -> list[int]:
+    """Of equals, the one said later comes first."""
+    order = np.lexsort((rows, np.nan_to_num(run.pool.said[rows]), _total(run)[rows]))
+    return [rows[index] for index in order[::-1].tolist()]
+
+
+def _finals(scores: Column) -> Column:
+    return 1 / (1 + np.exp((MIDDLING_SCORE - scores) / SCORE_SPREAD))
+
+
+def _sigmoid(logit: float) -> float:
+    return (1 + math.tanh(logit / 2)) / 2

@@ -1,0 +1,76 @@
+"""Loads what a recall returns: its memories and, on request, their entities and chunks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from banks.access import Access
+from documents.models import Chunk
+from memories.recall.pipeline import Recall
+from memories.search.scope import fetch, id_array
+from memories.words import count_tokens, cut_to_tokens
+
+
+class Result(NamedTuple):
+    pk: int
+    id: str
+    text: str
+    type: str
+    context: str
+    occurred_start: datetime | None
+    occurred_end: datetime | None
+    mentioned_at: datetime | None
+    document_id: str | None
+    chunk_id: str | None
+    tags: list[str]
+    metadata: str  # JSON
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    id: UUID
+    text: str
+    index: int
+    truncated: bool
+
+
+def load_results(run: Recall, rows: Sequence[int]) -> dict[int, Result]:
+    """By row, in the order given. A memory that was erased since it was ranked is left out."""
+    sql = f"""
+        SELECT found.* FROM unnest({id_array(run.pool.ids[row] for row in rows)}) AS wanted, LATERAL (
+            SELECT id, public_id::text, text, type, context, occurred_start, occurred_end, mentioned_at,
+                (SELECT public_id FROM documents_document WHERE id = document_id), chunk_id::text, tags, metadata
+            FROM memories_memory WHERE id = wanted OFFSET 0
+        ) AS found"""
+    loaded = {columns[0]: Result(*columns) for columns in fetch(sql)} if rows else {}
+    return {row: loaded[run.pool.ids[row]] for row in rows if run.pool.ids[row] in loaded}
+
+
+def entities_of(results: Sequence[Result]) -> dict[int, list[tuple[str, str]]]:
+    """Each memory's entities, as an id and a name."""
+    sql = f"""
+        SELECT wanted, public_id::text, name FROM unnest({id_array(result.pk for result in results)}) AS wanted,
+        LATERAL (SELECT entity_id FROM memories_mention WHERE memory_id = wanted OFFSET 0) AS mention,
+        LATERAL (SELECT public_id, name FROM memories_entity WHERE id = entity_id OFFSET 0) AS entity"""
+    named = defaultdict(list)
+    for pk, entity_id, name in fetch(sql) if results else ():
+        named[pk].append((entity_id, name))
+    return named
+
+
+def passages_of(access: Access, results: Sequence[Result], budget: int) -> list[Passage]:
+    """The results' chunks in rank order. The one that crosses the budget is cut, and is the last."""
+    wanted = list(dict.fromkeys(UUID(result.chunk_id) for result in results if result.chunk_id))
+    chunks = Chunk.objects.filter(access.rows).only("source", "index").in_bulk(wanted)
+    passages = []
+    for chunk in (chunks[pk] for pk in wanted if pk in chunks):
+        if budget <= 0:
+            break
+        (tokens,) = count_tokens([chunk.text])
+        text = chunk.text if tokens <= budget else cut_to_tokens(chunk.text, budget)
+        passages.append(Passage(chunk.pk, text, chunk.index, truncated=tokens > budget))
+        budget -= tokens
+    return passages

@@ -1,0 +1,111 @@
+"""Saved recalls. A run's report names memories by id, so erasing one leaves nothing of it here."""
+
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any, NotRequired, TypedDict
+from uuid import UUID
+
+from django.db import IntegrityError, connection, transaction
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from banks.access import Access
+from banks.errors import NotFound
+from memories.models import RecallRun
+from memories.recall.pipeline import Recall
+from memories.recall.request import RecallRequest
+
+KEPT_FOR = timedelta(days=7)
+KEPT_PER_BANK = 1000
+EXPLAINED = 30  # lines that keep what made up their score
+PAST_THE_BUDGET = 10  # lines kept of those that did not fit
+MOST_LINES = 200
+
+
+class Line(TypedDict):
+    memory: int
+    returned: bool
+    score: float
+    ranks: dict[str, int]
+    parts: NotRequired[dict[str, float]]
+
+
+def save_run(access: Access, run: Recall) -> RecallRun:
+    # With its moment written in, "yesterday" means the same when the run is repeated.
+    request = run.request.model_dump(mode="json", exclude_defaults=True, include=set(RecallRequest.model_fields))
+    saved = RecallRun(
+        bank=access.bank,
+        subject=access.subject,
+        caller=access.actor.label,
+        request=request | {"query_timestamp": run.query.asked_at.isoformat()},
+        report=_report(run),
+        returned=len(run.returned),
+        milliseconds=run.clock.total,
+        bank_revision=run.scope.revision,
+    )
+    with suppress(IntegrityError), transaction.atomic(), connection.cursor() as cursor:  # the bank was just deleted
+        cursor.execute("SET LOCAL synchronous_commit = off")  # not worth a wait for the disk
+        saved.save(force_insert=True)
+    return saved
+
+
+def visible_runs(access: Access) -> QuerySet[RecallRun]:
+    return RecallRun.objects.filter(access.rows).order_by("-created_at")
+
+
+def find_run(access: Access, run_id: UUID) -> RecallRun:
+    try:
+        return visible_runs(access).get(pk=run_id)
+    except RecallRun.DoesNotExist:
+        raise NotFound(
+            f"This recall is no longer saved. Runs are kept for {KEPT_FOR.days} days, or until something is erased."
+        ) from None
+
+
+def prune_runs() -> None:
+    RecallRun.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+    busy = RecallRun.objects.values_list("bank").annotate(runs=Count("pk")).filter(runs__gt=KEPT_PER_BANK)
+    for bank_id, _ in busy:
+        runs = RecallRun.objects.filter(bank=bank_id)
+        runs.filter(pk__in=runs.order_by("-created_at")[KEPT_PER_BANK:]).delete()
+
+
+def _report(run: Recall) -> dict[str, Any]:
+    window = run.query.window
+    return {
+        "funnel": {
+            "stored": run.scope.stored,
+            "filtered": run.scope.size if run.scope.counted else None,
+            "found": len(run.fused),
+            "ranked": len(run.above_floors),
+            "returned": len(run.returned),
+        },
+        "methods": {method: len(hits) for method, hits in run.found.hits.items()},
+        "failed": run.found.failed,
+        "reranked": len(run.logits),
+        "reranker_late": run.reranker_late,
+        "unrelated": run.unrelated,
+        "repeats": len(run.repeats),
+        "tokens": sum(run.pool.tokens[row] for row in run.returned),
+        "window": window and [window.start.isoformat(), window.end.isoformat()],
+        "stages": {name: round(milliseconds, 1) for name, milliseconds in run.clock.stages.items()},
+        "lines": _lines(run),
+    }
+
+
+def _lines(run: Recall) -> list[Line]:
+    returned, ranks = set(run.returned), run.found.ranks()
+    rows = run.returned[:MOST_LINES] + [row for row in run.above_floors if row not in returned][:PAST_THE_BUDGET]
+    lines = [
+        Line(
+            memory=(pk := run.pool.ids[row]),
+            returned=row in returned,
+            score=round(run.final[row], 4),
+            ranks={method: by_id[pk] for method, by_id in ranks.items() if pk in by_id},
+        )
+        for row in rows
+    ]
+    parts = {name: values[rows[:EXPLAINED]].round(2).tolist() for name, values in run.parts.items()}
+    for index, line in enumerate(lines[:EXPLAINED]):
+        line["parts"] = {name: values[index] for name, values in parts.items() if values[index]}
+    return lines

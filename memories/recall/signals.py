@@ -1,0 +1,109 @@
+"""What speaks for each candidate, as numbers that the weights add up. Pure functions over the pool."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from memories.dates import Period
+from memories.recall.candidates import Candidates
+from memories.recall.pool import Column, Flags, Pool, Rows
+from memories.recall.query import Query
+
+DAY = 86_400
+TOLD_AFTER, TOLD_BEFORE = 7 * DAY, 2 * DAY  # people tell of things in the days after, and less often before
+SCALE_RANK = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Signals:
+    values: dict[str, Column]
+    admitted: Flags  # scaled values cannot say "nothing fits", so this goes by raw evidence
+    only_similar: bool  # no word, name or date supports any candidate
+
+
+def measure(pool: Pool, query: Query, found: Candidates, deviation: float) -> Signals:
+    """`deviation` is the spread of the embedder's cosines among unrelated texts."""
+    closeness, meaning = _meaning(pool, found, deviation)
+    keywords = _scaled(pool.column(found.of("keyword")))
+    around = pool.neighbours()
+    values = {
+        "closeness": closeness,
+        "meaning": meaning,
+        "keywords": keywords,
+        "entity_link": np.minimum(pool.column(found.of("graph")), 1),
+        "named_speaker": pool.by_named_speaker * 1.0,
+        "holds_a_name": pool.holds_a_name * 1.0,
+        "is_question": pool.question_share,
+        **_time(pool, query),
+        **_dialogue(pool, found, around, meaning, 0.6 * meaning + 0.4 * keywords),
+    }
+    proposed = {pk for hits in found.hits.values() for pk in hits}
+    direct = np.array([pk in proposed for pk in pool.ids], dtype=bool) | pool.by_named_speaker
+    admitted = np.any([direct, *(_of(direct * 1.0, rows) > 0 for rows in around.values())], axis=0)
+    supported = found.of("keyword") or found.of("temporal") or (query.entities and found.of("graph"))
+    return Signals(values, admitted, only_similar=not (supported or pool.by_named_speaker.any()))
+
+
+def _meaning(pool: Pool, found: Candidates, deviation: float) -> tuple[Column, Column]:
+    """How far each is from the best match: in the model's own units, and as a share of this query's range."""
+    cosines = list(found.nearest.values())
+    if not cosines:
+        return np.zeros(len(pool.ids)), np.zeros(len(pool.ids))
+    best = cosines[0]
+    least = min(cosines[SCALE_RANK - 1] if len(cosines) >= SCALE_RANK else found.floor, best - deviation)
+    cosine = np.nan_to_num(pool.cosine, nan=least)  # a memory that waits to be embedded again
+    return (cosine - best) / (4 * deviation), np.clip((cosine - least) / (best - least), 0, 1)
+
+
+def _time(pool: Pool, query: Query) -> dict[str, Column]:
+    dated = ~np.isnan(pool.start) * 1.0
+    inside, near = _in_window(pool, query.window) if query.window else (dated * 0, dated * 0)
+    return {"in_window": inside, "near_window": near, "has_date": dated, "answers_when": dated * query.asks_when}
+
+
+def _in_window(pool: Pool, window: Period) -> tuple[Column, Column]:
+    start, end = window.start.timestamp(), window.end.timestamp()
+    inside = ((pool.said >= start) & (pool.said <= end)) | ((pool.end >= start) & (pool.start <= end))
+    distance = np.maximum(np.maximum((pool.said - end) / TOLD_AFTER, (start - pool.said) / TOLD_BEFORE), 0)
+    return inside * 1.0, np.maximum(np.nan_to_num(np.exp(-distance)), inside)
+
+
+def _dialogue(
+    pool: Pool, found: Candidates, around: dict[int, Rows], meaning: Column, match: Column
+) -> dict[str, Column]:
+    """An answer rarely repeats its question's words, so the turns around it speak for it.
+
+    What came before an unrelated fact says nothing. Prose is its own neighbour, which keeps the two comparable.
+    """
+    is_turn = ~np.isnan(pool.position)
+    best_in: dict[int | None, float] = {}
+    for episode, value in zip(pool.episodes, match.tolist(), strict=True):
+        best_in[episode] = max(best_in.get(episode, 0), value)
+    adjacent = np.maximum(_of(match, around[-1]), _of(match, around[1]))
+    return {
+        "meaning_before": np.where(is_turn, _of(meaning, around[-2]), meaning),
+        "meaning_after": np.where(is_turn, _of(meaning, around[1]), meaning),
+        "keywords_around": _keywords_around(pool, found, around),
+        "answers_a_match": _of(match * (pool.question_share > 0), around[-1]),
+        "beside_better": np.maximum(adjacent - match, 0),
+        "best_in_episode": np.where(is_turn, [best_in[episode] for episode in pool.episodes], match),
+        "opens_episode": np.nan_to_num(1 / (1 + pool.position)),
+    }
+
+
+def _keywords_around(pool: Pool, found: Candidates, around: dict[int, Rows]) -> Column:
+    """BM25 over an exchange: each term counts once, from whichever of its turns holds it best."""
+    columns = {term: index for index, term in enumerate({term for parts in found.by_term.values() for term in parts})}
+    parts = np.zeros((len(pool.ids) + 1, len(columns)))  # row -1, for a missing neighbour, stays empty
+    for row, pk in enumerate(pool.ids):
+        for term, part in found.by_term.get(pk, {}).items():
+            parts[row, columns[term]] = part
+    return _scaled(np.max([parts[:-1], *(parts[around[offset]] for offset in (-2, -1, 1))], axis=0).sum(axis=1))
+
+
+def _of(values: Column, rows: Rows) -> Column:
+    return np.where(rows >= 0, values[rows], 0)
+
+
+def _scaled(values: Column) -> Column:
+    return values / (values.max(initial=0) or 1)
