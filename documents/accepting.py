@@ -39,12 +39,13 @@ def accept(
     access: Access, writes: Sequence[Write], *, operation_id: UUID | None = None, run_here: bool = False
 ) -> Operation:
     """Repeating an `operation_id` returns the first operation and does no work."""
+    operation_id = operation_id or uuid4()
     try:
         with transaction.atomic():
             operation = (queue.start_here if run_here else queue.enqueue)(
                 access.bank,
                 _kind(writes[0]),
-                id=operation_id or uuid4(),
+                id=operation_id,
                 subject=access.subject,
                 document_id=writes[0].document_id if len(writes) == 1 else None,
                 items_count=sum(len(write.items) for write in writes),

@@ -45,7 +45,7 @@ ALLOWED_HOSTS += os.environ.get("HINDSIGHT_ALLOWED_HOSTS", "").replace(",", " ")
 
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 EMBEDDED_LOGIN = {"NAME": "postgres", "USER": "postgres"}
-DATABASES = {"default": _database() | {"CONN_HEALTH_CHECKS": True}}
+DATABASES: dict[str, dict[str, Any]] = {"default": _database() | {"CONN_HEALTH_CHECKS": True}}
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 10}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}

@@ -60,7 +60,7 @@ def encoder_graph(
         widened = graph.apply("FastGelu", graph.linear(states, f"{layer}.intermediate.dense"), domain=FUSED)
         states = graph.add_and_normalise(graph.linear(widened, f"{layer}.output.dense"), states, f"{layer}.output")
 
-    shape = [1, "length", config["hidden_size"]]
+    shape: list[int | str] = [1, "length", config["hidden_size"]]
     inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in ("words", "places")]
     output = helper.make_tensor_value_info(states, TensorProto.FLOAT, None)
     model = helper.make_model(

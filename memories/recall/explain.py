@@ -105,8 +105,8 @@ def _loss(access: Access, run: Recall, memory: Memory) -> _Loss | None:
         return _not_found(access, run, memory)
     if row in run.repeats:
         standing = run.repeats[row]
-        place = f"is result {run.returned.index(standing) + 1}" if standing in run.returned else "stands in its place"
-        return _Loss(Stage.RANKED, "repeat", f"It repeats another memory word for word, and that one {place}.")
+        fate = f"is result {run.returned.index(standing) + 1}" if standing in run.returned else "stands in its place"
+        return _Loss(Stage.RANKED, "repeat", f"It repeats another memory word for word, and that one {fate}.")
     if row not in run.above_floors:
         return _under_floor(run, row)
     place = run.above_floors.index(row)

@@ -139,12 +139,13 @@ def _total(run: Recall) -> Column:
 
 def _by_score(run: Recall, rows: list[int]) -> list[int]:
     """Of equals, the one said later comes first."""
-    order = np.lexsort((rows, np.nan_to_num(run.pool.said[rows]), _total(run)[rows]))
+    order = np.lexsort(np.stack([np.array(rows), np.nan_to_num(run.pool.said[rows]), _total(run)[rows]]))
     return [rows[index] for index in order[::-1].tolist()]
 
 
 def _finals(scores: Column) -> Column:
-    return 1 / (1 + np.exp((MIDDLING_SCORE - scores) / SCORE_SPREAD))
+    finals: Column = 1 / (1 + np.exp((MIDDLING_SCORE - scores) / SCORE_SPREAD))
+    return finals
 
 
 def _sigmoid(logit: float) -> float:

@@ -51,8 +51,8 @@ def _meaning(pool: Pool, found: Candidates, deviation: float) -> tuple[Column, C
         return np.zeros(len(pool.ids)), np.zeros(len(pool.ids))
     best = cosines[0]
     least = min(cosines[SCALE_RANK - 1] if len(cosines) >= SCALE_RANK else found.floor, best - deviation)
-    cosine = np.nan_to_num(pool.cosine, nan=least)  # a memory that waits to be embedded again
-    return (cosine - best) / (4 * deviation), np.clip((cosine - least) / (best - least), 0, 1)
+    cosine: Column = np.nan_to_num(pool.cosine, nan=least)  # a memory that waits to be embedded again
+    return np.divide(cosine - best, 4 * deviation), np.clip((cosine - least) / (best - least), 0, 1)
 
 
 def _time(pool: Pool, query: Query) -> dict[str, Column]:

@@ -70,8 +70,8 @@ def by_keyword(scope: Scope, weights: Mapping[str, float], depth: int) -> Keywor
         SELECT hit.* FROM (
             SELECT memory_id, sum(part), array_agg(wanted.term), array_agg(part)
             FROM unnest(%(terms)s::text[], %(weights)s::float8[]) AS wanted (term, weight), LATERAL (
-                SELECT memory_id,
-                    weight * frequency * {K1 + 1}::float8 / (frequency + {K1 * (1 - B)}::float8 + %(slope)s::float8 * length) AS part
+                SELECT memory_id, weight * frequency * {K1 + 1}::float8
+                    / (frequency + {K1 * (1 - B)}::float8 + %(slope)s::float8 * length) AS part
                 FROM memories_posting
                 WHERE bank_id = %(bank)s AND term = wanted.term AND {scope.within("memory_id + 0")} OFFSET 0
             ) AS posting GROUP BY memory_id ORDER BY 2 DESC, 1 DESC OFFSET 0
