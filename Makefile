@@ -1,0 +1,32 @@
+# `make run` and `make test` install what they need. Tools that were missing go into .tools/.
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+# `env` finds uv on the PATH above, which make's own search ignores before version 4.4.
+UV := env uv
+RUN := $(UV) run --no-sync
+
+.PHONY: run test lint browser install uv
+
+run: uv  ## make run SERVE_ARGS="--port 9000"
+	@$(UV) sync --locked --no-dev --inexact
+	@exec $(RUN) hindsight-web serve $(SERVE_ARGS)
+
+test: browser  ## make test PYTEST_ARGS="tests/banks -x"
+	$(RUN) pytest $(PYTEST_ARGS)
+
+# Loading the settings makes a data folder, which should not be the real one.
+lint: export HINDSIGHT_DATA_DIR := $(CURDIR)/.tools/lint-data
+lint: install
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) lint-imports --no-cache
+	$(RUN) python manage.py makemigrations --check --pythonpath .ci --settings without_database
+	$(RUN) mypy
+
+browser: install
+	@.ci/install-browser
+
+install: uv
+	@$(UV) sync --locked --inexact
+
+uv:
+	@$(UV) --version >/dev/null 2>&1 || .ci/install-uv
