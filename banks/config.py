@@ -41,6 +41,7 @@ class BankConfig(BaseModel):
     entity_labels: list[dict[str, Any]] | None = None
     entities_allow_free_form: bool = True
     llm_daily_token_cap: Annotated[int, Field(ge=0)] | None = None
+    llm_output_language: Annotated[str, Field(max_length=60)] | None = None
     subject_tag_prefix: Annotated[str, Field(min_length=1, max_length=40)] = "user:"
 
     enable_semantic_search: bool = True
