@@ -1,8 +1,26 @@
+from allauth.account import views as account
 from django.http import HttpResponse
-from django.urls import path
+from django.urls import include, path
+from django.views.generic import RedirectView
 
 from hindsight_web.api import api
 
-urlpatterns = [path("setup/<token>", lambda request, token: HttpResponse(), name="setup"), path("", api.urls)]
+PAGES = [
+    "hindsight_web.frame",
+    "memories.pages",
+    "memories.recall.pages",
+    "memories.retain.pages",
+    "banks.operations.pages",
+]
+
+urlpatterns = [
+    path("setup/<token>", lambda request, token: HttpResponse(), name="setup"),
+    path("sign-in/", account.login, name="account_login"),
+    path("sign-out/", account.logout, name="account_logout"),
+    path("inactive/", account.account_inactive, name="account_inactive"),
+    path("favicon.ico", RedirectView.as_view(url="/static/logo.svg")),
+    *(path("", include(module)) for module in PAGES),
+    path("", api.urls),
+]
 handler404 = "hindsight_web.failures.not_found"
 handler500 = "hindsight_web.failures.server_error"

@@ -1,0 +1,80 @@
+"""The dashboard's way in: who is signed in, and what the gate lets them open."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate
+from urllib.parse import urlsplit
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+
+from banks.access import Access, Actor, open_bank
+from banks.errors import Forbidden
+from banks.models import Membership
+from banks.roles import Permission
+
+TEAM_SESSION_KEY = "team"
+
+View = Callable[..., HttpResponseBase]
+TeamView = Callable[Concatenate[HttpRequest, Actor, ...], HttpResponseBase]
+BankView = Callable[Concatenate[HttpRequest, Access, ...], HttpResponseBase]
+
+
+def team_page(permission: Permission = Permission.READ) -> Callable[[TeamView], View]:
+    """The view is called with the signed-in person's `Actor`, which templates see as `actor`."""
+
+    def decorate(view: TeamView) -> View:
+        @wraps(view)
+        def page(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return _ask_to_sign_in(request)
+            actor = Actor(_current_membership(request))
+            actor.require(permission)
+            vars(request)["actor"] = actor
+            return view(request, actor, **arguments)
+
+        return page
+
+    return decorate
+
+
+def bank_page(permission: Permission) -> Callable[[BankView], View]:
+    """The view is called with an `Access` in place of the address's `bank_id`. Templates see `access` and `bank`."""
+
+    def decorate(view: BankView) -> View:
+        @team_page()
+        @wraps(view)
+        def page(request: HttpRequest, actor: Actor, /, bank_id: str, **arguments: Any) -> HttpResponseBase:
+            access = vars(request)["access"] = open_bank(actor, bank_id, to=permission)
+            return view(request, access, **arguments)
+
+        return page
+
+    return decorate
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return "HX-Request" in request.headers
+
+
+def htmx_target(request: HttpRequest) -> str:
+    """The id of the element that the answer will go into, or "" when a whole page is wanted."""
+    return request.headers.get("HX-Target", "").partition("#")[2]
+
+
+def go_to(request: HttpRequest, url: str) -> HttpResponse:
+    """Load a whole page. htmx would follow a plain redirect itself, and put that page inside this one."""
+    return HttpResponse(headers={"HX-Redirect": url}) if is_htmx(request) else redirect(url)
+
+
+def _current_membership(request: HttpRequest) -> Membership:
+    memberships = list(Membership.objects.filter(user=request.user.pk).select_related("team", "user").order_by("pk"))
+    if not memberships:
+        raise Forbidden("You are not a member of any team. Ask a team's admin to invite you.")
+    return next((each for each in memberships if each.team_id == request.session.get(TEAM_SESSION_KEY)), memberships[0])
+
+
+def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
+    shown = urlsplit(request.headers.get("HX-Current-URL") or request.get_full_path())
+    return go_to(request, redirect_to_login(shown._replace(scheme="", netloc="").geturl()).url)

@@ -1,0 +1,61 @@
+"""Small pieces of markup that every page shares: `{% load dashboard %}`."""
+
+from datetime import datetime, timedelta
+
+from django import template
+from django.utils import dateformat, timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.timesince import timesince
+
+register = template.Library()
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    """One of the symbols in templates/frame/icons.html. It is decoration: put words beside it."""
+    return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
+
+
+@register.simple_tag
+def type_mark(kind: str) -> SafeString:
+    return format_html('<span class="mark {0}">{0}</span>', kind)
+
+
+@register.simple_tag
+def opens_panel() -> SafeString:
+    """Attributes for a link or form whose page has a `.panel`."""
+    return SafeString('hx-boost="true" hx-target="#panel" hx-select=".panel" hx-swap="innerHTML show:none"')
+
+
+@register.simple_tag
+def opens_dialog() -> SafeString:
+    """Attributes for a link or form whose page has a `.dialog`."""
+    return SafeString(
+        'hx-boost="true" hx-target="#dialog" hx-select=".dialog" hx-swap="innerHTML show:none ignoreTitle:true" '
+        'hx-push-url="false"'
+    )
+
+
+@register.filter
+def day(moment: datetime | None) -> str:
+    if moment is None:
+        return ""
+    return _time(moment, dateformat.format(moment, "j M" if moment.year == timezone.now().year else "j M Y"))
+
+
+@register.filter
+def minute(moment: datetime | None) -> str:
+    return _time(moment, dateformat.format(moment, "j M Y, H:i e")) if moment else ""
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if moment is None or not timedelta() <= (age := timezone.now() - moment) < timedelta(days=7):
+        return day(moment)
+    return _time(moment, "just now" if age < timedelta(minutes=1) else f"{timesince(moment, depth=1)} ago")
+
+
+def _time(moment: datetime, words: str) -> SafeString:
+    exact = dateformat.format(moment, "j F Y, H:i:s e")
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="seconds"), exact, words)
