@@ -1,5 +1,7 @@
 # `make run` and `make test` install what they need. Tools that were missing go into .tools/.
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
+# uv installs no bytecode, and without it every start would compile each library again.
+unexport PYTHONDONTWRITEBYTECODE
 # `env` finds uv on the PATH above, which make's own search ignores before version 4.4.
 UV := env uv
 RUN := $(UV) run --no-sync

@@ -1,5 +1,7 @@
 #!/usr/bin/env python
-from hindsight_web.cli import main
+import sys
+
+from hindsight_web.cli import manage
 
 if __name__ == "__main__":
-    main()
+    manage(sys.argv)

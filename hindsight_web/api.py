@@ -1,6 +1,7 @@
 """The HTTP API: who is calling, how bodies are read, and how errors are spelled."""
 
 import json
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -23,7 +24,7 @@ import memories.retain.api
 from banks.access import Actor
 from banks.errors import Refusal
 from banks.keys import actor_for_key
-from banks.text import clean_json
+from banks.text import parse_json
 from hindsight_web import monitoring
 from hindsight_web.failures import as_refusal, refuse
 
@@ -53,11 +54,7 @@ class KeyAuth(HttpBearer):
 
 class CleanParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        return clean_json(json.loads(request.body, parse_constant=_no_constant))
-
-
-def _no_constant(name: str) -> None:
-    raise Refusal(f"{name} is not a number that JSON allows.")
+        return parse_json(request.body)
 
 
 register_converter(IdConverter, "id")
@@ -92,7 +89,11 @@ def no_key(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
 
 @api.exception_handler(ValidationError)
 def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    return JsonResponse({"detail": [_problem(request, problem) for problem in error.errors[:50]]}, status=422)
+    body = None
+    if request.content_type != "multipart/form-data":
+        with suppress(ValueError, Refusal):
+            body = parse_json(request.body)
+    return JsonResponse({"detail": [_problem(request, body, each) for each in error.errors[:50]]}, status=422)
 
 
 @api.exception_handler(HttpError)
@@ -100,8 +101,8 @@ def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
     cause = error.__cause__
     if isinstance(cause, Exception) and (refusal := as_refusal(cause)):
         return refuse(request, refusal)
-    reason = "it is nested too deeply" if isinstance(cause, RecursionError) else str(cause or error)
-    problem = {"type": "json_invalid", "loc": ["body"], "msg": f"The body is not valid JSON: {reason}.", "input": None}
+    message = f"The body is not valid JSON: {cause or error}."
+    problem = {"type": "json_invalid", "loc": ["body"], "msg": message, "input": None}
     return JsonResponse({"detail": [problem]}, status=422)
 
 
@@ -112,17 +113,18 @@ def failed(request: HttpRequest, error: Exception) -> HttpResponse:
     raise error
 
 
-def _problem(request: HttpRequest, problem: dict[str, Any]) -> dict[str, Any]:
+def _problem(request: HttpRequest, body: Any, problem: dict[str, Any]) -> dict[str, Any]:
     source, *place = problem["loc"]
     if place and place[0] in ("body", "query") and (source == "body" or len(place) > 1):  # our argument's name
         del place[0]
     given: Any = None
     if source == "query" and place:
         given = request.GET.get(place[0])
-    elif source == "body" and request.content_type == "application/json" and request.body:
-        given = clean_json(json.loads(request.body))
-        for step in place:
-            if isinstance(given, dict) or (isinstance(given, list) and isinstance(step, int)):
-                given = given.get(step, given) if isinstance(given, dict) else given[step]
+    elif source == "body":
+        given = body
+        for step in place:  # a missing field, or the name of a union's member, leads nowhere
+            if isinstance(given, dict | list):
+                with suppress(LookupError, TypeError):
+                    given = given[step]
     echo = given if len(json.dumps(given)) <= LONGEST_ECHO else None
     return {"type": problem["type"], "loc": [source, *place], "msg": problem["msg"], "input": echo}

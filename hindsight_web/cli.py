@@ -1,12 +1,46 @@
+"""The command line. Django's own commands work too, and `manage.py help` lists them."""
+
+import signal
 import sys
 
 from django.core.management import execute_from_command_line
 
 from banks.errors import Refusal
 
+HELP = """\
+usage: hindsight-web COMMAND [OPTIONS]
+
+Long-term memory for AI agents, with a dashboard.
+
+commands:
+  serve [--host HOST] [--port PORT]
+        Run everything, by default at http://127.0.0.1:8888. Start here.
+  bootstrap --email EMAIL
+        Create the owner, with the password in HINDSIGHT_OWNER_PASSWORD, and print an API key.
+  changepassword EMAIL
+        Set a new password for someone who has lost theirs, while the server runs.
+  worker
+        Run one more background worker.
+
+Data is kept in HINDSIGHT_DATA_DIR, or in the PostgreSQL that DATABASE_URL names. docs/settings.md lists every setting.
+"""
+
 
 def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        print(HELP, end="")
+    elif sys.argv[1:] == ["--version"]:
+        from importlib.metadata import version
+
+        print("hindsight-web", version("hindsight-web"))
+    else:
+        manage(["hindsight-web", *sys.argv[1:]])
+
+
+def manage(arguments: list[str]) -> None:
     try:
-        execute_from_command_line(["hindsight-web", *sys.argv[1:]])
+        execute_from_command_line(arguments)
     except Refusal as refusal:
         sys.exit(str(refusal))
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

@@ -15,6 +15,7 @@ from banks.errors import Refusal
 from hindsight_web.postgres import EmbeddedPostgres
 
 MIGRATION_LOCK = (0, 0)
+EMBEDDED_LOCK = "postgres.lock"  # held by whoever runs the embedded database
 
 
 def connection_settings() -> dict[str, Any]:
@@ -26,26 +27,33 @@ def connection_settings() -> dict[str, Any]:
 
 
 @contextmanager
-def own_database() -> Iterator[None]:
+def own_database() -> Iterator[EmbeddedPostgres | None]:
     """For the one server of a data folder."""
     with ExitStack() as stack:
-        if not _take_folder(stack, wait=1):
+        if not _take(stack, "server.lock", wait=1):
             raise Refusal(
                 f"Another hindsight-web is using {settings.DATA_DIR}. Stop it, or set HINDSIGHT_DATA_DIR to another."
             )
-        _open(stack, start=not settings.DATABASE_URL)
-        yield
+        embedded = None
+        if not settings.DATABASE_URL:
+            _take(stack, EMBEDDED_LOCK, wait=-1)  # a command that began just before us ends soon
+            embedded = stack.enter_context(_embedded().running())
+        _open(stack)
+        yield embedded
 
 
 @contextmanager
 def shared_database() -> Iterator[None]:
     """For a command that works whether or not a server is running, or still starting."""
     with ExitStack() as stack:
-        start = False
-        while not (settings.DATABASE_URL or start or _embedded().answers()):
-            start = _take_folder(stack, wait=0)
+        while not settings.DATABASE_URL:
+            if _take(stack, EMBEDDED_LOCK, wait=0):
+                stack.enter_context(_embedded().running())
+                break
+            if _embedded().answers():
+                break
             time.sleep(0.1)
-        _open(stack, start=start)
+        _open(stack)
         yield
 
 
@@ -53,17 +61,15 @@ def _embedded() -> EmbeddedPostgres:
     return EmbeddedPostgres(settings.DATA_DIR, settings.SOCKET_DIR)
 
 
-def _take_folder(stack: ExitStack, *, wait: float) -> bool:
+def _take(stack: ExitStack, lock: str, *, wait: float) -> bool:
     try:
-        stack.enter_context(FileLock(settings.DATA_DIR / "server.lock", timeout=wait))
+        stack.enter_context(FileLock(settings.DATA_DIR / lock, timeout=wait))
     except Timeout:
         return False
     return True
 
 
-def _open(stack: ExitStack, *, start: bool) -> None:
-    if start:
-        stack.enter_context(_embedded().running())
+def _open(stack: ExitStack) -> None:
     stack.callback(connection.close_pool)  # type: ignore[attr-defined]
     stack.callback(connection.close)
     _migrate()

@@ -9,7 +9,12 @@ from django.template.loader import render_to_string
 from banks.errors import Forbidden, NotFound, Refusal, TooLarge, Unavailable
 
 API_PREFIX = "/v1/"
+API_PATHS = (API_PREFIX, "/health", "/version", "/metrics", "/openapi.json")
 TITLES = {403: "That is not allowed", 404: "Nothing here", 500: "Something broke", 503: "Try again in a moment"}
+
+
+class WrongMethod(Refusal):
+    status = 405
 
 
 class Broken(Refusal):
@@ -31,7 +36,7 @@ def as_refusal(error: Exception) -> Refusal | None:
 
 def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     headers = {"Retry-After": "2"} if isinstance(refusal, Unavailable) else {}
-    if request.path.startswith(API_PREFIX):
+    if request.path.startswith(API_PATHS):
         return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=headers)
     context = {
         "title": TITLES.get(refusal.status, "That did not work"),
@@ -45,6 +50,13 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
         headers |= {"HX-Retarget": "#problem", "HX-Reswap": "innerHTML", "HX-Reselect": ".notice"}
         headers |= {"HX-Push-Url": "false"}
     return HttpResponse(render_to_string(template, context), status=refusal.status, headers=headers)
+
+
+def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
+    allowed = ", ".join(sorted(allowed.split(", ")))
+    response = refuse(request, WrongMethod(f"This address does not take {request.method}. It takes {allowed}."))
+    response["Allow"] = allowed
+    return response
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, QueryDict
 
 from banks.errors import Refusal
-from hindsight_web.failures import API_PREFIX, as_refusal, refuse
+from hindsight_web.failures import API_PATHS, API_PREFIX, as_refusal, refuse, wrong_method
 from hindsight_web.monitoring import REQUEST_SECONDS
 
 CONTENT_SECURITY_POLICY = (
@@ -36,6 +36,11 @@ class RequestMiddleware(Middleware):
             response = refuse(request, refusal)
         else:
             response = self.get_response(request)
+        if response.status_code == 405:
+            response = wrong_method(request, response.get("Allow", ""))
+        if request.is_secure():  # behind a TLS proxy; on loopback there is no TLS, and such a cookie would be lost
+            for cookie in response.cookies.values():
+                cookie["secure"] = True
         response["X-Request-Id"] = request.META["REQUEST_ID"]
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         response.setdefault("Cache-Control", "no-store")
@@ -52,7 +57,7 @@ class RefusalMiddleware(Middleware):
 
 def _check_address(request: HttpRequest) -> None:
     # A key proves who is calling the API. Cookies do not, so pages answer only under names that we know.
-    if not request.path.startswith((API_PREFIX, "/health", "/version", "/metrics")):
+    if not request.path.startswith(API_PATHS):
         try:
             request.get_host()
         except DisallowedHost:

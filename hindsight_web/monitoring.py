@@ -34,7 +34,7 @@ class Features(BaseModel):
     worker: bool = True
     bank_config_api: bool = True
     bank_llm_health: bool = False
-    file_upload_api: bool = False
+    file_upload_api: bool = True
     document_export_api: bool = False
     document_import_api: bool = False
     audit_log: bool = False

@@ -1,6 +1,7 @@
 """The embedded PostgreSQL: conda-forge's build, installed into the data folder and reached by a private socket."""
 
 import asyncio
+import logging
 import os
 import pwd
 import shutil
@@ -12,12 +13,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import psycopg
 
 from banks.errors import Refusal
 from hindsight_web import children
+
+logger = logging.getLogger(__name__)
 
 PACKAGES = ["postgresql 18.*", "pgvector >=0.8"]  # a cluster opens only under the major version that made it
 # With the C locale alone, lower() and ILIKE would leave É and Cyrillic as they are.
@@ -50,18 +53,23 @@ class EmbeddedPostgres:
         self.as_user: dict[str, Any] = {}
 
     @contextmanager
-    def running(self) -> Iterator["subprocess.Popen[bytes]"]:
-        """The caller holds the data folder's lock, so whatever still runs there was left by a crash."""
+    def running(self) -> Iterator[Self]:
+        """The caller holds the database's lock, so whatever still runs there was left by a crash."""
         self.home.mkdir(mode=0o700, exist_ok=True)
         self._install()
         self._drop_root()
         self._create_cluster()
-        server = self._start()
+        self._server = self._start()
         try:
-            yield server
+            yield self
         finally:
-            children.stop(server, signal.SIGINT, patience=30)
+            children.stop(self._server, signal.SIGINT, patience=30)
             shutil.rmtree(self.socket_dir, ignore_errors=True)
+
+    def restart_if_dead(self) -> None:
+        if self._server.poll() is not None:
+            logger.warning("PostgreSQL stopped with status %s. Starting it again.", self._server.returncode)
+            self._server = self._start()
 
     def answers(self) -> bool:
         try:

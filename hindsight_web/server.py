@@ -14,7 +14,7 @@ from contextlib import suppress
 import uvicorn
 from django.conf import settings
 from django.db import connection
-from django.urls import reverse
+from django.urls import resolve, reverse
 
 from banks.config import server_config
 from banks.errors import Refusal
@@ -22,7 +22,9 @@ from banks.owner import needs_owner, setup_token
 from hindsight_web import children
 from hindsight_web.asgi import application
 from hindsight_web.database import own_database
+from hindsight_web.postgres import EmbeddedPostgres
 from memories.inference.loading import prepare_models
+from memories.llm import configured_model, configured_vision_model
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +51,7 @@ class WorkerProcess:
 
 
 class WebServer(uvicorn.Server):
-    def __init__(self, worker: WorkerProcess) -> None:
+    def __init__(self, worker: WorkerProcess, database: EmbeddedPostgres | None) -> None:
         super().__init__(
             uvicorn.Config(
                 application,
@@ -61,24 +63,27 @@ class WebServer(uvicorn.Server):
                 timeout_graceful_shutdown=5,
             )
         )
-        self.worker = worker
+        self.watched: list[EmbeddedPostgres | WorkerProcess] = [database, worker] if database else [worker]
 
     async def on_tick(self, counter: int) -> bool:
-        self.worker.restart_if_dead()
+        for child in self.watched:
+            child.restart_if_dead()
         return await super().on_tick(counter)
 
 
 def serve(host: str, port: int) -> None:
-    server_config()  # a bad setting should stop the start, not the first request
+    for read in (server_config, configured_model, configured_vision_model):
+        read()  # a bad setting should stop the start, not the first request
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, signal.default_int_handler)
-    with suppress(KeyboardInterrupt, asyncio.CancelledError), _listen(host, port) as listener, own_database():
+    with suppress(KeyboardInterrupt, asyncio.CancelledError), _listen(host, port) as listener, own_database() as db:
         prepare_models()
+        resolve("/health")  # imports every route and page, which the first request would otherwise wait for
         _announce(host, listener.getsockname()[1])
         worker = WorkerProcess()
         try:
             gc.freeze()  # a full collection would otherwise walk every import, in the middle of a request
-            WebServer(worker).run(sockets=[listener])
+            WebServer(worker, db).run(sockets=[listener])
         finally:
             for ending in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(ending, signal.SIG_IGN)  # `uv run` and `make` pass one Ctrl-C on more than once

@@ -1,11 +1,14 @@
 """Django's settings, read from the environment. docs/settings.md lists the variables."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import dj_database_url
 import django_stubs_ext
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
 from banks.errors import Refusal
 from hindsight_web import state
@@ -27,9 +30,13 @@ def _number(name: str, default: int) -> int:
 def _database() -> dict[str, Any]:
     if not DATABASE_URL:
         return {"ENGINE": "django.db.backends.postgresql", "HOST": str(SOCKET_DIR), "PORT": 5432} | EMBEDDED_LOGIN
-    if not DATABASE_URL.startswith(("postgres://", "postgresql://")):
-        raise Refusal("DATABASE_URL must look like postgresql://user:password@host:5432/database.")
-    return dict(dj_database_url.parse(DATABASE_URL))
+    with suppress(ValueError, psycopg.ProgrammingError):  # their messages may quote the password
+        if DATABASE_URL.startswith(("postgres://", "postgresql://")) and conninfo_to_dict(DATABASE_URL).get("dbname"):
+            return dict(dj_database_url.parse(DATABASE_URL))
+    raise Refusal(
+        "DATABASE_URL must look like postgresql://user:password@host:5432/database, "
+        "with characters such as @, / and # in the password percent-encoded."
+    )
 
 
 PACKAGE_DIR = Path(__file__).parent
@@ -81,7 +88,6 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
     "hindsight_web.middleware.RequestMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -110,8 +116,6 @@ TEMPLATES = [
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
-SERVESTATIC_USE_FINDERS = True
-SERVESTATIC_USE_MANIFEST = False
 
 AUTH_USER_MODEL = "banks.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
