@@ -8,7 +8,8 @@ from psycopg.conninfo import make_conninfo
 from hindsight_web.database import connection_settings
 
 # Celery's Django hooks are for forked workers; ours run threads that share one connection pool.
-app = Celery("hindsight_web", broker="pgmq://", fixups=[])
+# The broker's host is a placeholder that `conn_string` overrides. With none, kombu warns at every start.
+app = Celery("hindsight_web", broker="pgmq://database.invalid", fixups=[])
 app.conf.update(
     task_ignore_result=True,
     worker_enable_remote_control=False,

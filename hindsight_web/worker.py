@@ -5,9 +5,11 @@ import os
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from uuid import UUID
 
+from celery.exceptions import SecurityWarning
 from celery.worker.state import active_requests
 from django.db import DatabaseError, connection
 
@@ -40,6 +42,7 @@ def run_operation(operation_id: str) -> None:
 
 def work() -> None:
     name = f"{socket.gethostname()}-{os.getpid()}"
+    warnings.simplefilter("ignore", SecurityWarning)  # running as root is a risk with pickle, and we accept only JSON
     os.nice(5)  # a recall has someone waiting for it
     _every(1, lambda: queue.sweep(name, THREADS - len(active_requests)))
     _every(10, maintain_vectors)

@@ -18,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 DEADLINE_HOURS = 6
 FIRST_RETRY = timedelta(seconds=2)
+REPORT_SECONDS = 0.3
+TURN = timedelta(seconds=10)
 
 
 class Interrupted(Exception):
@@ -41,18 +43,28 @@ class Job:
     def __init__(self, operation: Operation) -> None:
         self.operation = operation
         self.started = self._reported = time.monotonic()
+        self.gained_ground = False  # set once this run has stored something that a retry need not repeat
+        self._stage = ""
 
     def checkpoint(self, stage: str, processed: int = 0, total: int = 0) -> None:
-        """Report progress, and stop here if the work was cancelled or has run out of time."""
-        now = time.monotonic()
-        if now - self.started > DEADLINE_HOURS * 3600:
+        """`report`, for tight loops. Work that ends quickly writes no progress at all."""
+        since = self._reported if stage == self._stage else self.started
+        if time.monotonic() - since >= REPORT_SECONDS:
+            self.report(stage, processed, total)
+
+    def report(self, stage: str, processed: int = 0, total: int = 0) -> None:
+        """Record progress, and stop here if the work was cancelled or has run out of time."""
+        self._stage, self._reported = stage, time.monotonic()
+        if self._reported - self.started > DEADLINE_HOURS * 3600:
             raise Refusal(f"This took more than {DEADLINE_HOURS} hours and was stopped. Send it in smaller parts.")
-        if now - self._reported < 0.3:
-            return
-        self._reported = now
         progress = {"stage": stage, "processed": processed, "total": total, "updated_at": timezone.now()}
         if not queue.held_by(self.operation).update(**progress):
             raise Interrupted
+
+    def give_way(self) -> None:
+        """For work that can resume from here: after a full turn, it goes to the back of the queue if there is one."""
+        if self.gained_ground and timezone.now() - self.operation.updated_at > TURN and queue.work_is_waiting():
+            raise Postponed(None, timedelta())
 
     def stop_if_unwanted(self) -> None:
         if not queue.held_by(self.operation).exists():
@@ -60,11 +72,10 @@ class Job:
 
 
 def run(operation: Operation, handler: Callable[[Job], object]) -> None:
-    held = queue.held_by(operation)
-    backoff = FIRST_RETRY * 2**operation.failures
+    job, held = Job(operation), queue.held_by(operation)
     try:
         with _renewing_lease(operation):
-            handler(Job(operation))
+            handler(job)
     except Interrupted:
         pass
     except Postponed as postponed:
@@ -72,14 +83,19 @@ def run(operation: Operation, handler: Callable[[Job], object]) -> None:
     except Refusal as refusal:
         queue.finish(held, Operation.Status.FAILED, error=str(refusal))
     except Setback as setback:
-        queue.retry_or_fail(operation, str(setback), wait=backoff)
+        _try_again(job, str(setback))
     except Exception as error:
         logger.exception("Operation %s failed.", operation.pk)
         # An exception's message may quote users' text, which an operation must never hold.
-        reason = f"An internal error ({type(error).__name__}) stopped this. The server's log has the details."
-        queue.retry_or_fail(operation, reason, wait=backoff)
+        _try_again(job, f"An internal error ({type(error).__name__}) stopped this. The server's log has the details.")
     else:
         queue.finish(held, Operation.Status.COMPLETED)
+
+
+def _try_again(job: Job, reason: str) -> None:
+    if job.gained_ground:  # a few outages spread over a long document must not add up to a failure
+        job.operation.failures = 0
+    queue.retry_or_fail(job.operation, reason, wait=FIRST_RETRY * 2**job.operation.failures)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from celery import current_app
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from banks.models import Bank, Operation, Worker
@@ -92,11 +92,17 @@ def sweep(worker_name: str, free_threads: int) -> None:
     Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
     for operation in Operation.objects.filter(status=Status.PROCESSING, lease_until__lt=now):
         retry_or_fail(operation, "The process that was running this stopped.", wait=timedelta())
+    unsent = Q(sent_at=None)
     if free_threads > 0:  # otherwise a wait is no sign of a lost message
-        unsent = _due().exclude(sent_at__gt=now - MESSAGE_OVERDUE).order_by("bank", "run_after").distinct("bank")
-        for operation_id in unsent.values_list("pk", flat=True)[:100]:
-            Operation.objects.filter(pk=operation_id).update(sent_at=now)
+        unsent |= Q(sent_at__lt=now - MESSAGE_OVERDUE)
+    first_of_each_bank = _due().filter(unsent).order_by("bank", "run_after").distinct("bank")
+    for operation_id in first_of_each_bank.values_list("pk", flat=True)[:100]:
+        if _due().filter(pk=operation_id).update(sent_at=now):
             _send(operation_id)
+
+
+def work_is_waiting() -> bool:
+    return _due().exists()
 
 
 def worker_is_running() -> bool:

@@ -41,12 +41,11 @@ def accept_uploads(access: Access, writes: Sequence[Write]) -> list[Operation]:
 
 def read_upload(job: Job, submission: Submission, item: Item) -> Item:
     name, data = submission.file_name, bytes(submission.file_data or b"")
-    progress = partial(job.checkpoint, "reading")
     # Other types carry their text and tables as data, which no picture would improve on.
     if submission.enhanced and readers.extension_of(name) in readers.PICTURED:
         text = _transcribe(job, submission, name, data)
     else:
-        text = readers.read_text(name, data, progress)
+        text = readers.read_text(name, data, partial(job.report, "reading"))
     item = item.model_copy(update={"text": clean(text).strip()})
     if not item.text:
         raise Refusal("This file holds no text that could be read.")
@@ -59,9 +58,10 @@ def _transcribe(job: Job, submission: Submission, name: str, data: bytes) -> str
     if model is None:
         raise Refusal(NO_VISION_MODEL)
     pages = submission.transcribed_pages  # kept as they come, so that a retry pays for none twice
-    with model_outages(), closing(readers.page_images(name, data, partial(job.checkpoint, "reading"))) as images:
+    with model_outages(), closing(readers.page_images(name, data, partial(job.report, "transcribing"))) as images:
         for number, image in enumerate(images):
             if number >= len(pages):
                 pages.append(transcribe_page(model, image, meter=BankMeter(job)))
                 Submission.objects.filter(pk=submission.pk).update(transcribed_pages=pages)
+                job.gained_ground = True
     return "\n\n".join(pages)

@@ -1,6 +1,7 @@
 """With a language model, its facts take the place of a chunk's local statements. If it fails, those stay."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from uuid import UUID
 
 from django.db import transaction
 
@@ -9,7 +10,7 @@ from banks.config import BankConfig
 from banks.models import Bank
 from banks.operations.jobs import Job
 from documents.items import Item
-from documents.library import chunks_by_item, item_of
+from documents.library import item_of
 from documents.models import Chunk, Document
 from documents.splitting import Statement, split_statements
 from memories.entities.names import Name
@@ -21,28 +22,34 @@ from memories.retain.planning import corrected_memories
 from memories.retain.storing import store_drafts
 from memories.spending import BankMeter, model_outages
 
+REFUSALS_TO_GIVE_UP = 3
+
 
 def refine_operation(job: Job) -> None:
-    model, waiting = configured_model(), job.operation.unrefined_chunks
-    total = waiting.count()
+    model, operation, waiting = configured_model(), job.operation, job.operation.unrefined_chunks
     if model is None:  # it was set when the text was stored
         waiting.update(awaiting=None)
         return
-    refused: dict[object, ModelRefused] = {}  # one chunk that the model will not take does not hold up the rest
+    left = waiting.count()
+    total = max(left, operation.total if operation.stage == "refining" else 0)
+    refused: dict[UUID, ModelRefused] = {}  # one chunk that the model will not take does not hold up the rest
     while first := waiting.exclude(pk__in=refused).order_by("document", "index").first():
-        document = Document.objects.defer("text").select_related("bank").filter(pk=first.document_id).first()
-        for chunk, statements in _statements_by_chunk(document) if document else ():
-            if chunk.awaiting_id != job.operation.pk or chunk.pk in refused:
+        for chunk, statements in _statements_by_chunk(first):
+            if chunk.awaiting_id != operation.pk or chunk.pk in refused:
                 continue
-            job.checkpoint("refining", total - waiting.count(), total)
+            job.report("refining", total - left, total)
+            if not refused:  # the next turn would pay for those again
+                job.give_way()
             try:
                 with model_outages():
                     if not _refine(job, model, chunk, statements):
                         break
+                job.gained_ground = True
             except ModelRefused as refusal:
                 refused[chunk.pk] = refusal
-                if len(refused) >= 3 and len(refused) == total - waiting.exclude(pk__in=refused).count():
+                if len(refused) >= REFUSALS_TO_GIVE_UP and not job.gained_ground:
                     raise  # it has taken none, so the fault is not in the text
+            left -= 1
     if refused:
         raise next(iter(refused.values()))
 
@@ -63,24 +70,22 @@ def model_drafts(
     return drafts
 
 
-def _statements_by_chunk(document: Document) -> list[tuple[Chunk, list[Statement]]]:
-    """A chunk alone may begin in the middle of a turn or a table, so its whole item is split again."""
-    found = []
-    for chunks in chunks_by_item(document):
-        if any(chunk.awaiting_id for chunk in chunks):
-            item = item_of(chunks)
-            statements = split_statements(
-                item.text, document.bank.config.with_strategy(item.strategy).retain_chunk_size
-            )
-            start, position = 0, 0
-            for chunk in chunks:
-                end, first = start + len(chunk.source), position
-                while position < len(statements) and statements[position].start < end:
-                    position += 1
-                chunk.document = document
-                found.append((chunk, [each.moved(-start) for each in statements[first:position]]))
-                start = end
-    return found
+def _statements_by_chunk(member: Chunk) -> Iterator[tuple[Chunk, list[Statement]]]:
+    """The chunks of `member`'s item. One alone may begin in the middle of a turn or a table, so all are split again."""
+    document = Document.objects.defer("text").select_related("bank").filter(pk=member.document_id).first()
+    chunks = list(Chunk.objects.filter(document=member.document_id, item_index=member.item_index).order_by("index"))
+    if not (document and chunks):
+        return
+    item = item_of(chunks)
+    statements = split_statements(item.text, document.bank.config.with_strategy(item.strategy).retain_chunk_size)
+    start, position = 0, 0
+    for chunk in chunks:
+        end, first = start + len(chunk.source), position
+        while position < len(statements) and statements[position].start < end:
+            position += 1
+        chunk.document = document
+        yield chunk, [each.moved(-start) for each in statements[first:position]]
+        start = end
 
 
 def _refine(job: Job, model: LanguageModel, chunk: Chunk, statements: list[Statement]) -> bool:
@@ -100,8 +105,8 @@ def _refine(job: Job, model: LanguageModel, chunk: Chunk, statements: list[State
             memory = draft.memory
             memory.document, memory.subject, memory.metadata = document, current.subject, current.metadata
             memory.tags = current.tags + memory.label_tags
-        if drafts:
-            replaced = list(current.memories.exclude(source_keys__overlap=list(held)).values_list("pk", flat=True))
+        replaced = list(current.memories.exclude(source_keys__overlap=list(held)).values_list("pk", flat=True))
+        if drafts and replaced:  # with nothing to replace, the memories were cleared meanwhile
             store_drafts(bank, drafts)  # first, so that the entities they share keep their ids
             delete_memories(bank, Memory.objects.filter(pk__in=replaced))
         current.awaiting = None
@@ -117,6 +122,7 @@ def _brief(config: BankConfig) -> Brief:
         custom_instructions=config.retain_custom_instructions,
         entity_labels=config.entity_labels,
         allow_free_form=config.entities_allow_free_form,
+        output_language=config.llm_output_language,
     )
 
 
