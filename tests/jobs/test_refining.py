@@ -8,7 +8,7 @@ from tests.harness import eventually, ok
 from tests.jobs.steps import HELD, document, start_retain, texts
 from tests.llm.scripted import Reply, fact, facts_reply, sentences_of
 
-NOTE = "Ines flew to Lisbon. She liked it."
+NOTE = "Ines flew to Lisbon. The tram was late."
 
 
 def reworded(prefix):
@@ -68,7 +68,7 @@ def test_a_strategy_brings_its_own_mission_labels_and_chunk_size(model_bank, mod
     model_bank.retain("The fare was 90 euros.")
 
     first, second, by_default = model.requests
-    assert [sentences_of(first), sentences_of(second)] == [["Ines flew to Lisbon."], ["She liked it."]]
+    assert [sentences_of(first), sentences_of(second)] == [["Ines flew to Lisbon."], ["The tram was late."]]
     assert all(words in first.system for words in ("Track journeys.", '"mood"', '"cross"'))
     assert "Track spending." in by_default.system
     assert not any(words in by_default.system for words in ("Track all.", "mood"))
@@ -124,7 +124,7 @@ def test_an_answer_that_is_cut_off_leads_to_smaller_inputs(model_bank, model):
     model.default = reworded("Fact:")
     assert model_bank.retain(NOTE)["usage"]["total_tokens"] == 360
     assert [len(sentences_of(request)) for request in model.requests] == [2, 1, 1]
-    assert texts(model_bank) == ["Fact: Ines flew to Lisbon.", "Fact: She liked it."]
+    assert texts(model_bank) == ["Fact: Ines flew to Lisbon.", "Fact: The tram was late."]
 
 
 def test_corrections_survive_the_models_rewording(model_bank, model):
@@ -144,7 +144,7 @@ def test_corrections_survive_the_models_rewording(model_bank, model):
 
 
 def test_erasing_a_refined_memory_leaves_no_trace(model_bank, model, model_server):
-    text = "Marguerite Oyelaran joined us. She has epilepsy. The clinic opens at nine."
+    text = "Marguerite Oyelaran joined us. The file says epilepsy. The clinic opens at nine."
     person = [{"name": "Marguerite Oyelaran", "kind": "person"}]
     model.queue(facts_reply(fact("Marguerite Oyelaran has epilepsy.", 0, 1, entities=person), fact("Open at 9.", 2)))
     model_bank.retain(text, document_id="clinic")

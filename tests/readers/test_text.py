@@ -14,6 +14,9 @@ JAPANESE = "港の委員会は、北の桟橋を修理する予算を承認し�
     ("text", "encoding"),
     [
         *((FRENCH, encoding) for encoding in ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]),
+        (FRENCH.replace("€", "£"), "mac-roman"),
+        ("Name;Betrag\nJürgen Müßig;1,50 €", "cp1252"),
+        ("名前,都市\n田中,東京", "cp932"),
         (RUSSIAN, "cp1251"),
         (JAPANESE, "cp932"),
     ],
