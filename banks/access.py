@@ -105,7 +105,7 @@ def open_bank(actor: Actor, bank_id: str, *, to: Permission, create: bool = Fals
 def open_bank_if_present(actor: Actor, bank_id: str, *, to: Permission) -> Access | None:
     """None for a bank that does not exist yet and that the caller could create."""
     check_bank_id(bank_id)
-    bank = next(iter(visible_banks(actor).filter(public_id=bank_id)), None)
+    bank = _find_bank(actor.grant.team_id, bank_id) if actor.reaches(bank_id) else None
     if bank is None and not actor.may_create(bank_id):
         raise _no_bank(bank_id)
     actor.require(to)
@@ -125,6 +125,12 @@ def check_bank_id(bank_id: str) -> None:
         raise Refusal(f"A bank id may be {MAX_BANK_ID_BYTES} bytes long at most. Choose a shorter one.")
     if bank_id.strip() in ("", ".", "..") or re.search(r"[/\x00-\x1f\x7f]", bank_id):
         raise Refusal("A bank id cannot be blank, '.' or '..', or contain '/' or a control character.")
+
+
+def _find_bank(team_id: int, bank_id: str) -> Bank | None:
+    # Nearly every request runs this, and building the query would take longer than running it.
+    banks = Bank.objects.raw("SELECT * FROM banks_bank WHERE team_id = %s AND public_id = %s", [team_id, bank_id])
+    return next(iter(banks), None)
 
 
 def _no_bank(bank_id: str) -> NotFound:

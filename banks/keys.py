@@ -31,7 +31,9 @@ def create_key(creator: Membership, name: str, role: Role, *, subject: str | Non
 
 
 def actor_for_key(secret: str) -> Actor | None:
-    return next((Actor(key) for key in ApiKey.objects.filter(digest=_digest(secret))), None)
+    # Every API request runs this, and building the query would take longer than running it.
+    keys = ApiKey.objects.raw("SELECT * FROM banks_apikey WHERE digest = %s", [_digest(secret)])
+    return next(map(Actor, keys), None)
 
 
 def _digest(secret: str) -> str:

@@ -12,7 +12,7 @@ from hindsight_web.monitoring import REQUEST_SECONDS
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "font-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 
@@ -44,6 +44,8 @@ class RequestMiddleware(Middleware):
         response["X-Request-Id"] = request.META["REQUEST_ID"]
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         response.setdefault("Cache-Control", "no-store")
+        if not response.streaming:
+            response["Content-Length"] = len(response.content)
         route = request.resolver_match.route if request.resolver_match else "unknown"
         REQUEST_SECONDS.labels(route, response.status_code).observe(time.perf_counter() - started)
         return response
