@@ -29,7 +29,7 @@ def why_not(access: Access, request: RecallRequest, expected: str) -> list[Verdi
     absent = Verdict(
         Stage.STORED,
         "absent",
-        "Nothing in this bank has those words. It was never retained here, or was erased, or its document was replaced.",
+        "Nothing in this bank has those words. It was never retained here, or was erased or replaced.",
         advice="Try fewer words, or check which bank the agent retains to.",
     )
     return [_unprocessed(access, words) or _corrected(access, words) or _unextracted(access, words) or absent]

@@ -24,6 +24,7 @@ MOST_LINES = 200
 
 class Line(TypedDict):
     memory: int
+    rank: int
     returned: bool
     score: float
     ranks: dict[str, int]
@@ -31,13 +32,11 @@ class Line(TypedDict):
 
 
 def save_run(access: Access, run: Recall) -> RecallRun:
-    # With its moment written in, "yesterday" means the same when the run is repeated.
-    request = run.request.model_dump(mode="json", exclude_defaults=True, include=set(RecallRequest.model_fields))
     saved = RecallRun(
         bank=access.bank,
         subject=access.subject,
         caller=access.actor.label,
-        request=request | {"query_timestamp": run.query.asked_at.isoformat()},
+        request=run.request.model_dump(mode="json", exclude_defaults=True, include=set(RecallRequest.model_fields)),
         report=_report(run),
         returned=len(run.returned),
         milliseconds=run.clock.total,
@@ -47,6 +46,11 @@ def save_run(access: Access, run: Recall) -> RecallRun:
         cursor.execute("SET LOCAL synchronous_commit = off")  # not worth a wait for the disk
         saved.save(force_insert=True)
     return saved
+
+
+def repeatable(run: RecallRun) -> RecallRequest:
+    """With its moment written in, so that "yesterday" means what it did."""
+    return RecallRequest.model_validate(run.request | {"query_timestamp": run.report["asked_at"]})
 
 
 def visible_runs(access: Access) -> QuerySet[RecallRun]:
@@ -87,6 +91,7 @@ def _report(run: Recall) -> dict[str, Any]:
         "unrelated": run.unrelated,
         "repeats": len(run.repeats),
         "tokens": sum(run.pool.tokens[row] for row in run.returned),
+        "asked_at": run.query.asked_at.isoformat(),
         "window": window and [window.start.isoformat(), window.end.isoformat()],
         "stages": {name: round(milliseconds, 1) for name, milliseconds in run.clock.stages.items()},
         "lines": _lines(run),
@@ -99,11 +104,12 @@ def _lines(run: Recall) -> list[Line]:
     lines = [
         Line(
             memory=(pk := run.pool.ids[row]),
+            rank=rank if row in returned else run.above_floors.index(row) + 1,
             returned=row in returned,
             score=round(run.final[row], 4),
             ranks={method: by_id[pk] for method, by_id in ranks.items() if pk in by_id},
         )
-        for row in rows
+        for rank, row in enumerate(rows, 1)
     ]
     parts = {name: values[rows[:EXPLAINED]].round(2).tolist() for name, values in run.parts.items()}
     for index, line in enumerate(lines[:EXPLAINED]):

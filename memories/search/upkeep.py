@@ -55,7 +55,8 @@ def _match_approximate_indexes() -> None:
     wanted = {f"{INDEX_PREFIX}{index.pk}_{index.complete_under}": index for index in large}
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT indexrelid::regclass::text, indisvalid FROM pg_index WHERE indrelid = 'memories_embedding'::regclass"
+            "SELECT indexrelid::regclass::text, indisvalid FROM pg_index "
+            "WHERE indrelid = 'memories_embedding'::regclass"
         )
         existing = {name: valid for name, valid in cursor.fetchall() if name.startswith(INDEX_PREFIX)}
         for name, valid in existing.items():

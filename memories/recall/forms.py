@@ -1,0 +1,67 @@
+"""The Recall page's form. It starts from the API's defaults, so that the page shows what an agent would get."""
+
+from typing import Any, get_args
+
+from django import forms
+from pydantic import ValidationError
+
+from banks.errors import Refusal
+from banks.text import clean_json
+from memories.models import Memory
+from memories.recall.request import Budget, RecallRequest
+
+TAG_MODES = {
+    "any": "Any of them, or untagged",
+    "all": "All of them, or untagged",
+    "any_strict": "Any of them",
+    "all_strict": "All of them",
+    "exact": "Exactly these",
+}
+
+
+class RecallForm(forms.Form):
+    query = forms.CharField(error_messages={"required": "Type what an agent might ask."})
+    types = forms.MultipleChoiceField(
+        choices=Memory.Type.choices, required=False, widget=forms.CheckboxSelectMultiple, help_text="None means all."
+    )
+    tags = forms.CharField(required=False, help_text="Separated by commas.")
+    tags_match = forms.ChoiceField(label="A memory needs", choices=TAG_MODES, required=False)
+    budget = forms.ChoiceField(
+        label="Search depth", choices=[(each, each.capitalize()) for each in get_args(Budget)], required=False
+    )
+    max_tokens = forms.IntegerField(label="Token budget", required=False)
+    query_timestamp = forms.CharField(label="Asked at", required=False, help_text="Such as 2025-05-06T19:00+09:00.")
+    other = forms.JSONField(
+        label="Other fields",
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 2}),
+        help_text='As JSON: min_scores, tag_groups or temporal_window. For example {"min_scores": {"final": 0.5}}.',
+    )
+    request: RecallRequest
+
+    @classmethod
+    def showing(cls, saved: dict[str, Any]) -> "RecallForm":
+        other = {name: value for name, value in saved.items() if name not in cls.base_fields}
+        shown = {"budget": "mid", "max_tokens": 4096} | saved
+        return cls(initial=shown | {"tags": ", ".join(saved.get("tags") or ()), "other": other or None})
+
+    def clean_tags(self) -> list[str]:
+        return [tag.strip() for tag in self.cleaned_data["tags"].split(",") if tag.strip()]
+
+    def clean_other(self) -> Any:
+        if not isinstance(other := self.cleaned_data["other"] or {}, dict):
+            raise forms.ValidationError("Give a JSON object, in braces.")
+        return clean_json(other)
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        given = {name: value for name, value in self.cleaned_data.items() if value not in ("", [], None)}
+        try:
+            self.request = RecallRequest.model_validate(given["other"] | given)
+            self.request.check()
+        except ValidationError as error:
+            name, message = str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"].removeprefix("Value error, ")
+            self.add_error(name if name in self.fields else "other", f"{name}: {message}.")
+        except Refusal as refusal:
+            self.add_error("query_timestamp" if "query_timestamp" in str(refusal) else "other", str(refusal))
