@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 
 from banks.access import Access, Actor, open_bank
 from banks.errors import Forbidden
@@ -66,6 +66,16 @@ def htmx_target(request: HttpRequest) -> str:
 def go_to(request: HttpRequest, url: str) -> HttpResponse:
     """Load a whole page. htmx would follow a plain redirect itself, and put that page inside this one."""
     return HttpResponse(headers={"HX-Redirect": url}) if is_htmx(request) else redirect(url)
+
+
+def render_dialog(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
+    """A dialog as first opened or, in answer to its own form, again with the errors."""
+    if request.method != "POST":
+        return render(request, template, context)
+    response = render(request, template, context, status=422)
+    response["HX-Retarget"], response["HX-Reselect"] = "#dialog", ".dialog"
+    response["HX-Reswap"], response["HX-Push-Url"] = "innerHTML show:none ignoreTitle:true", "false"
+    return response
 
 
 def _current_membership(request: HttpRequest) -> Membership:

@@ -22,7 +22,10 @@ class Entry:
     problems: Callable[[Access], int] | None = None
 
 
-BANK_PAGES: list[Entry] = []
+BANK_PAGES = [
+    Entry("Inspect", "Memories", "memories", "memories"),
+    Entry("Manage", "Profile", "profile", "profile"),
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,4 @@
 from allauth.account import views as account
-from django.http import HttpResponse
 from django.urls import include, path
 from django.views.generic import RedirectView
 
@@ -7,6 +6,7 @@ from hindsight_web.api import api
 
 PAGES = [
     "hindsight_web.frame",
+    "hindsight_web.first_run",
     "memories.pages",
     "memories.recall.pages",
     "memories.retain.pages",
@@ -14,7 +14,6 @@ PAGES = [
 ]
 
 urlpatterns = [
-    path("setup/<token>", lambda request, token: HttpResponse(), name="setup"),
     path("sign-in/", account.login, name="account_login"),
     path("sign-out/", account.logout, name="account_logout"),
     path("inactive/", account.account_inactive, name="account_inactive"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Count, Q
@@ -11,7 +12,9 @@ from banks.errors import NotFound
 from banks.models import Bank
 from banks.tags import TagMatch, matching_tags
 from documents.models import Document
-from memories.models import Memory, MemoryQuerySet
+from memories.entities.names import Name
+from memories.models import Memory, MemoryQuerySet, Mention
+from memories.text_search import TextSearch, holding_every_word
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,6 +26,11 @@ class MemoryFilter:
     tags_match: TagMatch = "any"
     document_id: str | None = None
     entity_id: UUID | None = None
+    search: str = ""  # whole words in any form, where `words` is one stretch of text
+    person: str = ""  # an end user or a speaker
+    entity_name: str = ""
+    said_from: datetime | None = None
+    said_until: datetime | None = None
 
 
 def search_memories(access: Access, wanted: MemoryFilter) -> MemoryQuerySet:
@@ -31,13 +39,24 @@ def search_memories(access: Access, wanted: MemoryFilter) -> MemoryQuerySet:
         "type": wanted.type,
         "document__public_id": wanted.document_id,
         "entities__public_id": wanted.entity_id,
+        "mentioned_at__gte": wanted.said_from,
+        "mentioned_at__lte": wanted.said_until,
     }
-    return (
+    memories = (
         Memory.objects.visible_to(access)
         .filter(matching_tags(wanted.tags, wanted.tags_match), retired_at__isnull=not wanted.retired)
         .filter(**{lookup: value for lookup, value in narrowed.items() if value})
-        .newest_first()
     )
+    if wanted.search and wanted.retired:
+        memories = memories.filter(holding_every_word(wanted.search))
+    elif wanted.search:
+        memories = memories.filter(TextSearch.of(wanted.search).in_index(access.bank))
+    if wanted.person:
+        memories = memories.filter(Q(subject=wanted.person) | Q(speaker=wanted.person))
+    if wanted.entity_name:
+        named = access.bank.entities.filter(key=Name(wanted.entity_name, "").key)
+        memories = memories.filter(pk__in=Mention.objects.filter(entity__in=named).values("memory"))
+    return memories.newest_first()
 
 
 def find_memory(access: Access, memory_id: UUID) -> Memory:

@@ -1,6 +1,7 @@
 """Counts of what a bank holds, as one caller sees it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
@@ -11,8 +12,8 @@ from django.utils import timezone
 
 from banks.access import Access
 from banks.operations.control import visible_operations
-from documents.models import Document
-from memories.browsing import counts_by_type
+from documents.models import Document, OriginalFile
+from memories.browsing import copies_of, counts_by_type
 from memories.models import Memory, Mention
 
 Period = Literal["1h", "12h", "1d", "7d", "30d", "90d"]
@@ -32,6 +33,48 @@ class BankCounts:
     mentions_by_type: dict[str, int]
     documents: int
     operations_by_status: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """What would go if the bank were cleared."""
+
+    memories: int
+    documents: int
+    files: int
+    entities: int
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    """What would go with some memories."""
+
+    copies: int
+    documents: int
+    file_names: list[str]
+
+
+def count_contents(access: Access) -> Contents:
+    documents = Document.objects.visible_to(access)
+    return Contents(
+        memories=Memory.objects.visible_to(access).count(),
+        documents=documents.count(),
+        files=OriginalFile.objects.filter(document__in=documents).count(),
+        entities=access.bank.entities.count(),
+    )
+
+
+def count_erasure(memories: Sequence[Memory]) -> Erasure:
+    """`memories` are visible to the caller, and so are their copies."""
+    going = Memory.objects.none()
+    for memory in memories:
+        going |= copies_of(memory)
+    documents = Document.objects.filter(pk__in=going.values("document"))
+    return Erasure(
+        copies=going.count() - len(memories),
+        documents=documents.count(),
+        file_names=list(OriginalFile.objects.filter(document__in=documents).values_list("name", flat=True)),
+    )
 
 
 def count_bank(access: Access) -> BankCounts:

@@ -34,8 +34,20 @@ document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
 });
 
 document.addEventListener("htmx:error", ({ detail: { ctx } }) => {
-  if (ctx && !ctx.response) $("#problem").replaceChildren($("#unreachable").content.cloneNode(true));
+  if (!ctx || ctx.response) return;
+  $("#problem").replaceChildren($("#unreachable").content.cloneNode(true));
+  liftProblem();
 });
+
+// An open dialog covers everything else, so the reason goes inside it.
+function liftProblem() {
+  const footer = $("#dialog[open] footer");
+  if (!footer) return;
+  $("#dialog [data-dismiss]")?.click();
+  const notice = $("#problem .notice");
+  notice.role = "alert";
+  footer.before(notice);
+}
 
 document.addEventListener("htmx:after:settle", ({ target, detail: { newContent } }) => {
   const news = newContent
@@ -45,8 +57,9 @@ document.addEventListener("htmx:after:settle", ({ target, detail: { newContent }
   if (words && words !== $("#announcer").textContent) announce(words);
 
   if (target.id === "dialog") target.showModal();
-  if (target.id === "panel") enterPanel();
-  if (target.id === "problem") $("#dialog").close(); // an open dialog would hide the reason
+  if (target.id === "main") $("#dialog").close();
+  if (target.id === "main" || target.id === "panel") enterPanel();
+  if (target.id === "problem") liftProblem();
   if (target.id === "messages") expireMessages();
   markOpener();
 });
@@ -67,9 +80,12 @@ function markOpener() {
 
 function enterPanel() {
   const panel = $(".panel");
-  if (!panel) return $("#main").focus({ preventScroll: true });
-  panel.tabIndex = -1;
-  if (!panel.contains(document.activeElement)) panel.focus();
+  if (panel) {
+    panel.tabIndex = -1;
+    if (!panel.contains(document.activeElement)) panel.focus();
+  } else if (document.activeElement === document.body || document.activeElement.closest("#dialog")) {
+    $("#main").focus({ preventScroll: true });
+  }
 }
 
 function closePanel() {

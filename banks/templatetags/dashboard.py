@@ -37,6 +37,22 @@ def opens_dialog() -> SafeString:
     )
 
 
+@register.simple_tag
+def updates_page() -> SafeString:
+    """Attributes for a form that redirects to a page in the same frame: rows, panel and counts change together."""
+    return SafeString(
+        'hx-boost="true" hx-target="#main" hx-select="#main > *" hx-select-oob="#messages" '
+        'hx-swap="innerHTML show:none" hx-sync="drop"'
+    )
+
+
+@register.filter
+def counted(number: int, nouns: str) -> str:
+    """`{{ 1200|counted:"memory,memories" }}` is "1,200 memories". A plural in -s can be left out."""
+    one, _, many = nouns.partition(",")
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
 @register.filter
 def day(moment: datetime | None) -> str:
     if moment is None:

@@ -1,0 +1,81 @@
+"""The Memories page: a filtered list, with room for a panel beside it."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db.models.functions import Left
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from banks.access import Access
+from banks.models import Operation
+from banks.operations.control import visible_operations
+from banks.pages import bank_page, htmx_target
+from banks.roles import Permission
+from memories.browsing import search_memories
+from memories.models import Memory, SearchIndex
+from memories.pages.filters import CURSORS, Filters
+from memories.pages.snippets import first_calls
+from memories.paging import Cursor, page_of
+from memories.text_search import TextSearch
+
+MOST_COUNTED = 1000  # counting every match would read the whole bank for a common word
+OPENING_LENGTH = 320
+PERIODS = {"Today": 0, "Last 7 days": 6, "Last 30 days": 29, "Last 12 months": 364}
+
+
+@bank_page(Permission.READ)
+def list_memories(request: HttpRequest, access: Access) -> HttpResponse:
+    if htmx_target(request) == "processing":
+        context = {"processing": _processing(access), "filters": Filters(access, request.GET), "polled": True}
+        return render(request, "memories/list.html#processing", context)
+    return render_list(request, access)
+
+
+def render_list(
+    request: HttpRequest, access: Access, panel: str = "", *, status: int = 200, **context: Any
+) -> HttpResponse:
+    """`panel` is the template of an open panel. When only that was asked for, the list is not read."""
+    filters = Filters(access, request.GET)
+    context |= {"filters": filters, "panel": panel}
+    if panel and htmx_target(request) == "panel":
+        return render(request, panel, context, status=status)
+    context |= _results(access, filters) | _menus(filters) | {"processing": _processing(access)}
+    if not context["rows"] and not filters.chips:
+        context["calls"] = first_calls(request, access.bank.public_id)
+        context["has_retired"] = Memory.objects.visible_to(access).exists()
+    return render(request, "memories/list.html", context, status=status)
+
+
+def _results(access: Access, filters: Filters) -> dict[str, Any]:
+    matching = search_memories(access, filters.wanted)
+    older, newer = (Cursor.parse(filters.given.get(name, "")) if name in filters.given else None for name in CURSORS)
+    shown = matching.with_document_id().only("public_id", "type", "subject", "speaker", "mentioned_at", "edited_at")
+    page = page_of(shown.annotate(opening=Left("text", OPENING_LENGTH)), older_than=older, newer_than=newer)
+    search = TextSearch.of(filters.wanted.search)
+    matches = matching.order_by()[: MOST_COUNTED + 1].count() if filters.chips else 0
+    return {
+        "rows": [(memory, search.marked(vars(memory)["opening"])) for memory in page.memories],
+        "total": sum(SearchIndex.objects.filter(bank=access.bank).values_list("memories", flat=True)),
+        "matches": min(matches, MOST_COUNTED),
+        "more_match": matches > MOST_COUNTED,
+        "newer_url": page.newer and filters.url({"newer": [str(page.newer)]}),
+        "older_url": page.older and filters.url({"older": [str(page.older)]}),
+    }
+
+
+def _menus(filters: Filters) -> dict[str, Any]:
+    today = timezone.localdate()
+    return {
+        "types": [(kind, filters.url({"type": [kind]})) for kind in Memory.Type.values],
+        "all_types_url": filters.url({"type": []}),
+        "other_state_url": filters.url({"retired": [] if filters.wanted.retired else ["1"]}),
+        "periods": [
+            (label, filters.url({"from": [str(today - timedelta(days))], "to": []})) for label, days in PERIODS.items()
+        ],
+    }
+
+
+def _processing(access: Access) -> int:
+    return visible_operations(access).filter(status__in=Operation.OPEN).count()

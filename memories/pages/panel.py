@@ -1,0 +1,184 @@
+"""The panel beside the list: adding a memory, and inspecting, correcting, retiring and restoring one."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, time
+from typing import Any
+from uuid import UUID, uuid4
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from banks.access import Access
+from banks.errors import Refusal
+from banks.pages import bank_page
+from banks.roles import Permission
+from documents.accepting import Write
+from documents.items import Item
+from documents.models import Chunk, Submission
+from memories.browsing import MemoryFilter, copies_of, find_memory, search_memories
+from memories.correcting import LONGEST_TEXT, correct_memory, restore_memory, retire_memory
+from memories.models import Memory
+from memories.pages.fields import ProseField, TagsField
+from memories.pages.filters import Filters
+from memories.pages.listing import render_list
+from memories.retain.running import retain_now
+
+LONGEST_ADDED = 2000
+SURROUNDINGS = 160  # characters of the source, on each side of the passage
+LONGEST_PASSAGE = 1200
+RECALL_QUERY_LENGTH = 300
+
+
+def _type_field() -> forms.ChoiceField:
+    choices = [(kind.value, kind.label) for kind in (Memory.Type.WORLD, Memory.Type.EXPERIENCE)]
+    return forms.ChoiceField(choices=choices, initial=Memory.Type.WORLD)
+
+
+def _day_field(label: str) -> forms.DateField:
+    return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"))
+
+
+class AddForm(forms.Form):
+    text = ProseField(
+        label="What should be remembered?",
+        rows=5,
+        autofocus=True,
+        max_length=LONGEST_ADDED,
+        placeholder="Mara prefers numbered steps to long explanations.",
+        help_text="One fact that makes sense on its own. Longer text belongs in a document.",
+    )
+    type = _type_field()
+    tags = TagsField(required=False, help_text="Separate tags with commas.")
+
+
+class CorrectForm(forms.Form):
+    seen = forms.CharField(widget=forms.HiddenInput)  # tells whether someone else got there first
+    text = ProseField(label="Memory", rows=6, autofocus=True, max_length=LONGEST_TEXT)
+    type = _type_field()
+    occurred_start = _day_field("Happened from")
+    occurred_end = _day_field("Until")
+
+    def clean(self) -> None:
+        start, end = self.cleaned_data.get("occurred_start"), self.cleaned_data.get("occurred_end")
+        if start and end and end < start:
+            self.add_error("occurred_end", "This cannot be before the start.")
+
+    def changes(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        changes = {name: given[name] for name in ("text", "type") if name in self.changed_data}
+        if {"occurred_start", "occurred_end"} & set(self.changed_data):
+            start = given["occurred_start"] or given["occurred_end"]
+            changes["occurred_start"] = start and datetime.combine(start, time.min, UTC)
+            changes["occurred_end"] = start and datetime.combine(given["occurred_end"] or start, time.max, UTC)
+        return changes
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    before: str
+    words: str
+    after: str
+
+
+@bank_page(Permission.READ)
+def inspect(request: HttpRequest, access: Access, memory_id: UUID) -> HttpResponse:
+    memory = find_memory(access, memory_id)
+    return render_list(
+        request,
+        access,
+        "memories/inspect.html",
+        memory=memory,
+        entities=memory.entities.order_by("name"),
+        metadata=sorted(memory.metadata.items()),
+        passage=_passage(memory),
+        copies=copies_of(memory).count() - 1,
+        history=[(earlier["text"], datetime.fromisoformat(earlier["changed_at"])) for earlier in memory.history],
+        recall_query=memory.text[:RECALL_QUERY_LENGTH],
+    )
+
+
+@bank_page(Permission.WRITE)
+def add(request: HttpRequest, access: Access) -> HttpResponse:
+    form = AddForm(request.POST or None)
+    if form.is_valid():
+        given, document_id = form.cleaned_data, f"note-{uuid4().hex[:12]}"
+        item = Item(text=given["text"], said_at=timezone.now(), tags=given["tags"], memory_type=given["type"])
+        try:
+            retained = retain_now(access, [Write(document_id, Submission.Mode.REPLACE, [item])])
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            if memory := search_memories(access, MemoryFilter(document_id=document_id)).first():
+                messages.success(request, "Remembered.")
+                return redirect("memory", access.bank.public_id, memory.public_id)
+            if not retained.recallable:
+                messages.info(request, "Accepted. It will be listed once it has been processed.")
+                return redirect("memories", access.bank.public_id)
+            form.add_error("text", "Nothing to remember was found in this. Write it as a full statement.")
+    return render_list(request, access, "memories/add.html", form=form, status=422 if form.errors else 200)
+
+
+@bank_page(Permission.WRITE)
+def correct(request: HttpRequest, access: Access, memory_id: UUID) -> HttpResponse:
+    memory = find_memory(access, memory_id)
+    current = {
+        "seen": str(memory.edited_at),
+        "text": memory.text,
+        "type": memory.type,
+        "occurred_start": memory.occurred_start and memory.occurred_start.date(),
+        "occurred_end": memory.occurred_end and memory.occurred_end.date(),
+    }
+    form = CorrectForm(request.POST or None, initial=current)
+    if form.is_valid():
+        if "seen" in form.changed_data:
+            again = CorrectForm(initial=form.cleaned_data | {"seen": current["seen"]})
+            return render_list(
+                request, access, "memories/correct.html", form=again, memory=memory, clash=True, status=409
+            )
+        try:
+            if changes := form.changes():
+                correct_memory(access, memory_id, changes)
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return _back_to(request, access, memory_id, "Corrected." if changes else "Nothing was changed.")
+    status = 422 if form.errors else 200
+    return render_list(request, access, "memories/correct.html", form=form, memory=memory, status=status)
+
+
+@require_POST
+@bank_page(Permission.WRITE)
+def retire(request: HttpRequest, access: Access, memory_id: UUID) -> HttpResponse:
+    retire_memory(access, memory_id)
+    return _back_to(request, access, memory_id, "Retired. Recall no longer returns it.")
+
+
+@require_POST
+@bank_page(Permission.WRITE)
+def restore(request: HttpRequest, access: Access, memory_id: UUID) -> HttpResponse:
+    restore_memory(access, memory_id)
+    return _back_to(request, access, memory_id, "Restored. Recall can return it again.")
+
+
+def _back_to(request: HttpRequest, access: Access, memory_id: UUID, outcome: str) -> HttpResponse:
+    messages.success(request, outcome)
+    return redirect(reverse("memory", args=[access.bank.public_id, memory_id]) + Filters(access, request.GET).query)
+
+
+def _passage(memory: Memory) -> Passage | None:
+    source = Chunk.objects.filter(memories=memory).values_list("source", flat=True).first()
+    if not source or not memory.source_spans:
+        return None
+    start = min(start for start, _ in memory.source_spans)
+    end = min(max(end for _, end in memory.source_spans), start + LONGEST_PASSAGE)
+    before, after = source[:start].lstrip(), source[end:].rstrip()
+    if len(before) > SURROUNDINGS:
+        before = "…" + before[-SURROUNDINGS:].split(" ", 1)[-1]
+    if len(after) > SURROUNDINGS:
+        after = after[:SURROUNDINGS].rsplit(" ", 1)[0] + "…"
+    return Passage(before, source[start:end], after)

@@ -1,0 +1,27 @@
+// Selecting rows, and moving between them with the arrow keys.
+
+const boxes = () => [...document.querySelectorAll('[form="bulk"]')];
+
+function countSelected() {
+  const all = document.getElementById("select-all");
+  if (!all) return;
+  const selected = boxes().filter((box) => box.checked).length;
+  document.getElementById("selected").value = selected;
+  all.checked = selected === boxes().length;
+  all.indeterminate = selected > 0 && !all.checked;
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "select-all") for (const box of boxes()) box.checked = target.checked;
+  countSelected();
+});
+document.addEventListener("reset", () => setTimeout(countSelected));
+addEventListener("pageshow", countSelected);
+
+document.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step || !event.target.matches("#search, .memories .row-link")) return;
+  const stops = [...document.querySelectorAll("#search, .memories .row-link")];
+  stops[stops.indexOf(event.target) + step]?.focus();
+  event.preventDefault();
+});
