@@ -12,7 +12,7 @@ from banks.errors import NotFound
 from banks.models import Bank
 from banks.tags import TagMatch, matching_tags
 from documents.models import Document
-from memories.entities.names import Name
+from memories.entities.names import key_of
 from memories.models import Memory, MemoryQuerySet, Mention
 from memories.text_search import TextSearch, holding_every_word
 
@@ -54,7 +54,7 @@ def search_memories(access: Access, wanted: MemoryFilter) -> MemoryQuerySet:
     if wanted.person:
         memories = memories.filter(Q(subject=wanted.person) | Q(speaker=wanted.person))
     if wanted.entity_name:
-        named = access.bank.entities.filter(key=Name(wanted.entity_name, "").key)
+        named = access.bank.entities.filter(key=key_of(wanted.entity_name))
         memories = memories.filter(pk__in=Mention.objects.filter(entity__in=named).values("memory"))
     return memories.newest_first()
 

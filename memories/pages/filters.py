@@ -97,8 +97,8 @@ class Filters:
     def url(self, changes: dict[str, list[str]]) -> str:
         """The list under other filters, from its start unless the changes hold a cursor."""
         query = self.given.copy()
-        for name, values in (dict.fromkeys(CURSORS, list[str]()) | changes).items():
-            query.setlist(name, values)
+        for name in (*CURSORS, *changes):
+            query.setlist(name, changes.get(name, []))
         return f"{self._list}?{query.urlencode()}".removesuffix("?")
 
     @cached_property
