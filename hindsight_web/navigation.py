@@ -24,6 +24,7 @@ class Entry:
 
 BANK_PAGES = [
     Entry("Inspect", "Memories", "memories", "memories"),
+    Entry("Ask", "Recall", "recall", "recall"),
     Entry("Manage", "Profile", "profile", "profile"),
 ]
 
