@@ -31,6 +31,20 @@ class BankMeter:
         record_call(self._job.operation.bank, usage, operation_id=self._job.operation.pk)
 
 
+class RequestMeter:
+    """For a call that someone is waiting on, outside any operation."""
+
+    def __init__(self, bank: Bank) -> None:
+        self._bank = bank
+
+    def before_call(self) -> None:
+        check_cap(self._bank)
+        connection.close()
+
+    def after_call(self, usage: Usage) -> None:
+        record_call(self._bank, usage)
+
+
 def check_cap(bank: Bank) -> None:
     cap = bank.config.llm_daily_token_cap
     if cap is not None and tokens_today(bank) >= cap:

@@ -18,6 +18,11 @@ def visible_operations(access: Access) -> QuerySet[Operation]:
     return Operation.objects.filter(access.rows).order_by("-created_at", "pk")
 
 
+def count_failed(access: Access) -> int:
+    """Failures that someone could still put right."""
+    return visible_operations(access).filter(status=Status.FAILED, superseded=False).count()
+
+
 def find_operation(access: Access, operation_id: UUID) -> Operation:
     try:
         return visible_operations(access).get(pk=operation_id)

@@ -1,0 +1,69 @@
+"""Adding documents by upload or by pasting. Both are queued, and the list shows how they get on."""
+
+import secrets
+from collections.abc import Sequence
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from banks.access import Access
+from banks.errors import Conflict, Refusal, TooLarge
+from banks.pages import bank_page, go_to
+from banks.roles import Permission
+from banks.text import clean
+from documents.accepting import Upload, Write, accept
+from documents.items import Item
+from documents.models import Document, Submission
+from documents.readers import MAX_CHARACTERS
+from memories.retain.files import accept_uploads
+from memories.retain.pages.fields import read_tags, typed
+
+REPLACE = Submission.Mode.REPLACE
+
+
+@require_POST
+@bank_page(Permission.WRITE)
+def upload(request: HttpRequest, access: Access) -> HttpResponse:
+    item, enhanced = _item(request, access, ""), request.POST.get("extraction") == "enhanced"
+    uploads = [Upload(clean(file.name or ""), file.read(), enhanced) for file in request.FILES.getlist("files")]
+    names = [each.name for each in uploads]
+    if len(set(names)) < len(names):
+        raise Refusal("Two of these files have the same name, so one would replace the other. Rename one.")
+    _guard_existing(request, access, names)
+    accept_uploads(access, [Write(each.name, REPLACE, [item], each) for each in uploads])
+    messages.success(request, "The file is queued." if len(names) == 1 else f"{len(names)} files are queued.")
+    return go_to(request, reverse("documents", args=[access.bank.public_id]))
+
+
+@require_POST
+@bank_page(Permission.WRITE)
+def paste(request: HttpRequest, access: Access) -> HttpResponse:
+    text = typed(request, "text")
+    if not text:
+        raise Refusal("There is no text to add. Paste or type some first.")
+    if len(text) > MAX_CHARACTERS:
+        raise TooLarge(f"A text may have {MAX_CHARACTERS:,} characters at most. Add it in parts.")
+    document_id = typed(request, "name") or f"note-{timezone.now():%Y-%m-%d}-{secrets.token_hex(3)}"
+    _guard_existing(request, access, [document_id])
+    accept(access, [Write(document_id, REPLACE, [_item(request, access, text)])])
+    messages.success(request, "The text is queued.")
+    return go_to(request, reverse("documents", args=[access.bank.public_id]) + "?add=text")
+
+
+def _item(request: HttpRequest, access: Access, text: str) -> Item:
+    strategy, tags = typed(request, "strategy") or None, read_tags(typed(request, "tags"))
+    if strategy and strategy not in (access.bank.config.retain_strategies or {}):
+        raise Refusal("That strategy no longer exists. Reload the page and choose another.")
+    return Item(text=text, said_at=timezone.now(), tags=tags, tags_given=bool(tags), strategy=strategy)
+
+
+def _guard_existing(request: HttpRequest, access: Access, document_ids: Sequence[str]) -> None:
+    """Unrelated files are often both called "scan.pdf", so replacing one takes a tick."""
+    taken = Document.objects.visible_to(access).filter(public_id__in=document_ids).values_list("public_id", flat=True)
+    if not request.POST.get("replace") and (name := taken.first()):
+        raise Conflict(
+            f"A document called “{name}” exists. Tick “Replace” to store a new version, or use another name."
+        )

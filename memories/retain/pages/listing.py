@@ -1,0 +1,62 @@
+"""The Documents page: work that is under way or has gone wrong, above what is stored."""
+
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Left
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from banks.access import Access
+from banks.models import Operation
+from banks.operations import control, queue
+from banks.pages import bank_page
+from banks.roles import Permission
+from documents import readers
+from documents.library import search_documents
+from documents.models import Document
+from memories.browsing import counts_by_document
+from memories.llm import VISION_MODEL_VARIABLE, configured_vision_model
+from memories.retain.files import MAX_FILES
+
+PAGE_SIZE = 50
+MOST_WORK_ROWS = 20
+OPENING_LENGTH = 200
+WRITES = (Operation.Kind.RETAIN, Operation.Kind.FILE, Operation.Kind.REPROCESS)
+
+
+def unsettled_writes(access: Access) -> QuerySet[Operation]:
+    """Those that are open, or that stopped and could be retried."""
+    stopped = Q(status__in=(Operation.Status.FAILED, Operation.Status.CANCELLED), superseded=False)
+    return control.visible_operations(access).filter(Q(status__in=Operation.OPEN) | stopped, kind__in=WRITES)
+
+
+@bank_page(Permission.READ)
+def list_documents(request: HttpRequest, access: Access) -> HttpResponse:
+    words = request.GET.get("q", "").strip()
+    found = search_documents(access, words).order_by("-updated_at", "-pk")
+    page = Paginator(found.defer("text").annotate(opening=Left("text", OPENING_LENGTH)), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
+    unsettled = unsettled_writes(access).filter(Q(document_id__icontains=words) if words else Q())
+    stored = Document.objects.visible_to(access).filter(public_id=OuterRef("document_id"))
+    work = list(unsettled.annotate(is_stored=Exists(stored))[:MOST_WORK_ROWS]) if page.number == 1 else []
+    changing = {operation.document_id for operation in work if operation.is_open}
+    counts = counts_by_document(list(page))
+    open_work = unsettled.filter(status__in=Operation.OPEN).exists()
+    context = {
+        "words": words,
+        "page": page,
+        "work": work,
+        "more_work": unsettled.count() - len(work) if work else 0,
+        "rows": [(document, counts.get(document.pk, 0)) for document in page if document.public_id not in changing],
+        "open_work": open_work,
+        "no_worker": open_work and not queue.worker_is_running(),
+        "pasting": request.GET.get("add") == "text",
+        "extensions": readers.EXTENSIONS,
+        "max_files": MAX_FILES,
+        "max_bytes": readers.MAX_BYTES,
+        "max_megabytes": readers.MAX_BYTES >> 20,
+        "has_vision": configured_vision_model() is not None,
+        "vision_variable": VISION_MODEL_VARIABLE,
+    }
+    return render(request, "documents/list.html", context)
