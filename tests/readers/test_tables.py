@@ -3,7 +3,7 @@ import re
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from documents.readers.delimited import read_csv
@@ -113,6 +113,7 @@ def test_every_filled_cell_appears_once_and_in_order(filled):
     st.lists(st.lists(st.text('ab1é ,;"\n', max_size=8), min_size=3, max_size=3), min_size=1, max_size=6),
     st.sampled_from(",;\t|"),
 )
+@example([["", ";", "\n;1"]], ",")
 def test_the_separator_is_found_whatever_the_cells_hold(body, separator):
     rows = [["Name", "City", "Note"], *body]
     assert read_csv(files.delimited(rows, separator).decode()) == render_table(rows)
