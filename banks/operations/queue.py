@@ -120,6 +120,8 @@ def _new_lease() -> dict[str, Any]:
 
 def _send(operation_id: UUID) -> None:
     try:
-        current_app.send_task("run_operation", args=[str(operation_id)], retry=False)
+        # Declaring the queue is left to workers: in pgmq it waits for a table lock that a polling worker holds.
+        current_app.send_task("run_operation", args=[str(operation_id)], retry=False, declare=[])
     except Exception as error:  # each broker's driver has errors of its own, and the write is already safe
         logger.warning("Operation %s waits for the sweeper: the broker raised %s.", operation_id, type(error).__name__)
+        Operation.objects.filter(pk=operation_id, status=Status.PENDING).update(sent_at=None)

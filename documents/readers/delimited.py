@@ -28,17 +28,15 @@ def read_csv(text: str) -> str:
     return render_table(_rows(text, max(SEPARATORS, key=lambda separator: _fit(text, separator))))
 
 
-def _fit(text: str, separator: str) -> tuple[int, int]:
-    """How well the separator splits the first rows. csv.Sniffer gives up on a title line."""
-    sample = list(islice(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), SAMPLE_ROWS))
-    # The wrong separator tears a quoted cell of several lines apart, and leaves a lone quotation mark in the pieces.
-    return _regularity([row for row in sample if "".join(row).count('"') % 2 == 0]), _regularity(sample)
+def _fit(text: str, separator: str) -> tuple[bool, int]:
+    """Best is to split every row alike. Failing that, the rows split plus the rows split alike count.
 
-
-def _regularity(rows: list[list[str]]) -> int:
-    """Rows that are split, plus rows that are split alike."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return widths.total() + max(widths.values(), default=0)
+    csv.Sniffer gives up on a title line.
+    """
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    widths = Counter(len(row) for row in islice(reader, SAMPLE_ROWS) if row)
+    unsplit = widths.pop(1, 0)
+    return not unsplit and len(widths) == 1, widths.total() + max(widths.values(), default=0)
 
 
 def _rows(text: str, separator: str) -> list[list[str]]:

@@ -135,7 +135,7 @@ def test_a_strategy_is_previewed_saved_and_used(page, bank):
     assert_accessible(page)
     assert_fits_a_phone(page)
 
-    page.get_by_label("Name").fill("whole")
+    page.get_by_label("Name", exact=True).fill("whole")
     page.get_by_label("Entity labels").fill("[{")
     page.get_by_label("Use it for text that names no strategy").check()
     press(page, "Create strategy")

@@ -89,7 +89,7 @@ def test_a_preview_asks_the_model_with_unsaved_settings_and_stores_nothing(model
             return person.post(path, data=fields | {"csrfmiddlewaretoken": person.cookies["csrftoken"]})
 
         person.get("/sign-in/")
-        post("/sign-in/", login="owner@example.org", password=PASSWORD)
+        post("/sign-in/", login="owner@example.org", password=PASSWORD, next="/docs")
         form = {"preview": "1", "sample": "Philomena rows.", "retain_mission": "Track sports."}
         model.queue(facts_reply(fact("Philomena is a rower.", 0)), Reply(status=500))
         answered, failed = (post(bank_url(model_bank.id, "strategies/"), **form).text for _ in range(2))

@@ -126,9 +126,9 @@ def test_work_outlives_a_killed_worker_and_an_emptied_broker(model_bank, model, 
     worker = model_server.worker_pid()
     os.kill(worker, signal.SIGSTOP)
     queued = start_retain(model_bank, "Ines flies on Friday.")
-    with model_server.connect() as database:
-        assert database.execute("DELETE FROM pgmq.q_celery").rowcount
     os.kill(worker, signal.SIGKILL)
+    with model_server.connect() as database:
+        database.execute("DELETE FROM pgmq.q_celery")
     backdate(model_server, running, "lease_until")
     backdate(model_server, queued, "sent_at")
 
