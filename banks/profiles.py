@@ -49,7 +49,8 @@ def update_bank(access: Access, *, name: str | None = None, updates: Mapping[str
 @transaction.atomic
 def add_background(access: Access, content: str) -> Bank:
     mission = lock_bank(access.bank).config.reflect_mission or ""
-    merged = mission if content.strip() in mission.splitlines() else f"{mission}\n{content}".strip()
+    is_there = f"\n{content.strip()}\n" in f"\n{mission}\n"  # agents send theirs on every start
+    merged = mission if is_there else f"{mission}\n{content}".strip()
     return update_bank(access, updates={"reflect_mission": merged})
 
 

@@ -45,8 +45,6 @@ def listed(http):
 def test_what_each_role_may_do(bank, caller, role, subject, covers):
     http = caller(role, subject=subject)
     for least, method, path, body in REQUESTS:
-        if subject and path == "/documents/bees" and method == "PATCH":
-            continue  # who may retag an end user's text is the write path's rule, not a role's
         response = http.request(method, bank.path + path, json=body)
         assert response.status_code == (200 if least in covers else 403), (method, path, response.text)
 

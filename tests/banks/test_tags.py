@@ -73,7 +73,7 @@ def test_every_mode_filters_recall_and_the_list(tagged):
 
 
 def test_nested_groups_select_what_the_rules_say(tagged, owner):
-    memories = Memory.objects.filter(bank__team=owner.team, pk__in=[each["id"] for each in tagged.memories()])
+    memories = Memory.objects.filter(bank__team=owner.team, type="world")
 
     @given(st.lists(groups, max_size=2))
     @settings(max_examples=200, suppress_health_check=[HealthCheck.too_slow])
