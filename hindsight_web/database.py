@@ -93,5 +93,6 @@ def _migrate() -> None:
 
             with direct.transaction():
                 direct.execute(get_embedded_install_sql())
+                direct.execute("SELECT pgmq.create('celery')")  # senders do not declare the queue
         call_command("migrate", verbosity=0, skip_checks=True)
         call_command("createcachetable", verbosity=0)
