@@ -34,7 +34,7 @@ class SetupForm(forms.Form):
         strip=False,
         max_length=1000,
         validators=[validate_password],
-        help_text="At least 8 characters. A few unrelated words work well.",
+        help_text="At least 8 characters.",
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
     bank_id = BankIdField(

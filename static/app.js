@@ -137,6 +137,12 @@ document.addEventListener("keydown", (event) => {
 
 // Small conveniences
 
+on("click", "tbody tr", (row, { target }) => {
+  if (!target.closest("a, button, input, label, select, summary, .select") && getSelection().isCollapsed) {
+    $("a.row-link", row)?.click();
+  }
+});
+
 on("submit", "#theme", (form, event) => {
   event.preventDefault();
   const theme = event.submitter.value;

@@ -16,7 +16,7 @@ TRAIT_STEPS = {
     "skepticism": [
         ("Trusting", "Takes what it is told at face value."),
         ("Accepting", "Believes a single source unless something contradicts it."),
-        ("Balanced", "Trusts clear statements, and notes when the evidence is thin."),
+        ("Balanced", "Trusts clear statements, and notes thin evidence."),
         ("Questioning", "Wants strong evidence before it relies on a claim."),
         ("Doubting", "Would rather say that it does not know than risk being wrong."),
     ],
@@ -74,7 +74,7 @@ def background_field() -> ProseField:
         rows=4,
         required=False,
         max_length=20_000,
-        placeholder="I am Acme's support agent. I help customers run our software, and remember what fixed it before.",
+        placeholder="For example: I am Acme's support agent. I help customers run our software.",
         help_text="Who the agent is and what it is for.",
     )
 

@@ -26,7 +26,9 @@ class NewBankForm(forms.Form):
     bank_id = BankIdField(
         label="Bank id",
         help_text="What your agent's code calls it. It cannot be changed later.",
-        widget=forms.TextInput({"placeholder": "support-desk", "autofocus": True, "autocapitalize": "none"}),
+        widget=forms.TextInput(
+            {"placeholder": "For example: support-desk", "autofocus": True, "autocapitalize": "none"}
+        ),
     )
     name = forms.CharField(required=False, max_length=200, help_text="Shown in the dashboard. The id, if left empty.")
     background = background_field()

@@ -56,13 +56,20 @@ def _results(access: Access, filters: Filters) -> dict[str, Any]:
     search = TextSearch.of(filters.wanted.search)
     matches = matching.order_by()[: MOST_COUNTED + 1].count() if filters.chips else 0
     return {
-        "rows": [(memory, search.marked(vars(memory)["opening"])) for memory in page.memories],
+        "rows": [_row(memory, search) for memory in page.memories],
         "total": sum(SearchIndex.objects.filter(bank=access.bank).values_list("memories", flat=True)),
         "matches": min(matches, MOST_COUNTED),
         "more_match": matches > MOST_COUNTED,
         "newer_url": page.newer and filters.url({"newer": [str(page.newer)]}),
         "older_url": page.older and filters.url({"older": [str(page.older)]}),
     }
+
+
+def _row(memory: Memory, search: TextSearch) -> tuple[Memory, str, list[tuple[str, bool]]]:
+    """The speaker's label is set apart, so that the eye falls on what was said."""
+    opening, label = vars(memory)["opening"], f"{memory.speaker}: "
+    label = label if memory.speaker and opening.startswith(label) else ""
+    return memory, label, search.marked(opening.removeprefix(label))
 
 
 def _menus(filters: Filters) -> dict[str, Any]:

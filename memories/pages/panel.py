@@ -1,6 +1,5 @@
 """The panel beside the list: adding a memory, and inspecting, correcting, retiring and restoring one."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from typing import Any
 from uuid import UUID, uuid4
@@ -19,18 +18,17 @@ from banks.pages import bank_page
 from banks.roles import Permission
 from documents.accepting import Write
 from documents.items import Item
-from documents.models import Chunk, Submission
+from documents.models import Submission
 from memories.browsing import MemoryFilter, copies_of, find_memory, search_memories
 from memories.correcting import LONGEST_TEXT, correct_memory, restore_memory, retire_memory
 from memories.models import Memory
 from memories.pages.fields import ProseField, TagsField
 from memories.pages.filters import Filters
 from memories.pages.listing import render_list
+from memories.passages import passage_of
 from memories.retain.running import retain_now
 
 LONGEST_ADDED = 2000
-SURROUNDINGS = 160  # characters of the source, on each side of the passage
-LONGEST_PASSAGE = 1200
 RECALL_QUERY_LENGTH = 300
 
 
@@ -49,7 +47,7 @@ class AddForm(forms.Form):
         rows=5,
         autofocus=True,
         max_length=LONGEST_ADDED,
-        placeholder="Mara prefers numbered steps to long explanations.",
+        placeholder="For example: Mara prefers numbered steps.",
         help_text="One fact that makes sense on its own. Longer text belongs in a document.",
     )
     type = _type_field()
@@ -78,13 +76,6 @@ class CorrectForm(forms.Form):
         return changes
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
-    before: str
-    words: str
-    after: str
-
-
 @bank_page(Permission.READ)
 def inspect(request: HttpRequest, access: Access, memory_id: UUID) -> HttpResponse:
     memory = find_memory(access, memory_id)
@@ -95,7 +86,7 @@ def inspect(request: HttpRequest, access: Access, memory_id: UUID) -> HttpRespon
         memory=memory,
         entities=memory.entities.order_by("name"),
         metadata=sorted(memory.metadata.items()),
-        passage=_passage(memory),
+        passage=passage_of(access, memory),
         copies=copies_of(memory).count() - 1,
         history=[(earlier["text"], datetime.fromisoformat(earlier["changed_at"])) for earlier in memory.history],
         recall_query=memory.text[:RECALL_QUERY_LENGTH],
@@ -168,17 +159,3 @@ def restore(request: HttpRequest, access: Access, memory_id: UUID) -> HttpRespon
 def _back_to(request: HttpRequest, access: Access, memory_id: UUID, outcome: str) -> HttpResponse:
     messages.success(request, outcome)
     return redirect(reverse("memory", args=[access.bank.public_id, memory_id]) + Filters(access, request.GET).query)
-
-
-def _passage(memory: Memory) -> Passage | None:
-    source = Chunk.objects.filter(memories=memory).values_list("source", flat=True).first()
-    if not source or not memory.source_spans:
-        return None
-    start = min(start for start, _ in memory.source_spans)
-    end = min(max(end for _, end in memory.source_spans), start + LONGEST_PASSAGE)
-    before, after = source[:start].lstrip(), source[end:].rstrip()
-    if len(before) > SURROUNDINGS:
-        before = "…" + before[-SURROUNDINGS:].split(" ", 1)[-1]
-    if len(after) > SURROUNDINGS:
-        after = after[:SURROUNDINGS].rsplit(" ", 1)[0] + "…"
-    return Passage(before, source[start:end], after)

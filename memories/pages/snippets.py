@@ -20,8 +20,8 @@ def first_calls(request: HttpRequest, bank_id: str, key: str = "YOUR_API_KEY") -
         f"    base_url={json.dumps(server)},",
         f'    api_key="{key}",',
         ") as client:",
-        f'    client.retain(bank_id={bank}, content="{EXAMPLE}")',
-        f'    found = client.recall(bank_id={bank}, query="What does Mara run?")',
+        f'    client.retain({bank}, "{EXAMPLE}")',
+        f'    found = client.recall({bank}, "What does Mara run?")',
         "    print(found.results[0].text)",
     ]
     route = f"{server}/v1/default/banks/{quote(bank_id, safe='')}/memories"

@@ -1,0 +1,50 @@
+"""The words that a memory came from, with a little of what stood around them."""
+
+from dataclasses import dataclass
+
+from banks.access import Access
+from documents.models import Chunk
+from memories.models import Memory
+
+SURROUNDINGS = 160  # characters on each side
+LONGEST_PASSAGE = 1200
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    before: str
+    words: str
+    after: str
+    in_turns: bool = False
+
+
+def passage_of(access: Access, memory: Memory) -> Passage | None:
+    chunk = Chunk.objects.filter(memories=memory).only("source", "extraction").first()
+    if not chunk or not memory.source_spans:
+        return None
+    if memory.position is not None and chunk.extraction != Chunk.Extraction.MODEL:
+        return _among_turns(access, memory, memory.position)
+    start = min(start for start, _ in memory.source_spans)
+    end = min(max(end for _, end in memory.source_spans), start + LONGEST_PASSAGE)
+    return Passage(_ending(chunk.source[:start].lstrip()), chunk.source[start:end], _start(chunk.source[end:].rstrip()))
+
+
+def _among_turns(access: Access, memory: Memory, position: int) -> Passage:
+    """A conversation often arrives as JSON. Its turns are stored word for word, and are easier to read."""
+    places = (position - 1, position + 1)
+    neighbours = Memory.objects.visible_to(access).filter(episode=memory.episode, position__in=places)
+    said = {turn.position: _as_said(turn) for turn in neighbours.filter(document=memory.document_id)}
+    before, after = (_start(said.get(place, "")) for place in places)
+    return Passage(before, _as_said(memory)[:LONGEST_PASSAGE], after, in_turns=True)
+
+
+def _as_said(turn: Memory) -> str:
+    return str(turn.history[-1]["text"]) if turn.history else turn.text
+
+
+def _start(text: str) -> str:
+    return text if len(text) <= SURROUNDINGS else text[:SURROUNDINGS].rsplit(" ", 1)[0] + "…"
+
+
+def _ending(text: str) -> str:
+    return text if len(text) <= SURROUNDINGS else "…" + text[-SURROUNDINGS:].split(" ", 1)[-1]
