@@ -72,7 +72,7 @@ class StrategyForm(forms.Form):
     name = forms.CharField(max_length=200, help_text="An item asks for it with its strategy field.")
     retain_extraction_mode = forms.TypedChoiceField(label="Mode", required=False, empty_value=None)
     retain_chunk_size = forms.IntegerField(
-        label="Chunk size", required=False, min_value=1, max_value=10_000_000, help_text="In characters."
+        label="Chunk size (characters)", required=False, min_value=1, max_value=10_000_000
     )
     retain_mission = ProseField(2, label="Mission", max_length=20_000, help_text="What the model should attend to.")
     retain_custom_instructions = ProseField(
