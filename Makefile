@@ -1,15 +1,16 @@
 # `make run` and `make test` install what they need. Tools that were missing go into .tools/.
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
-# uv installs no bytecode, and without it every start would compile each library again.
+# Python caches the bytecode of the few modules that we import, which is far quicker than compiling all 14,000.
 unexport PYTHONDONTWRITEBYTECODE
 # `env` finds uv on the PATH above, which make's own search ignores before version 4.4.
 UV := env uv
+SYNC := $(UV) sync --locked --inexact --no-compile-bytecode
 RUN := $(UV) run --no-sync
 
 .PHONY: run test lint browser install uv
 
 run: uv  ## make run SERVE_ARGS="--port 9000"
-	@$(UV) sync --locked --no-dev --inexact
+	@$(SYNC) --no-dev
 	@exec $(RUN) hindsight-web serve $(SERVE_ARGS)
 
 test: browser  ## make test PYTEST_ARGS="tests/banks -x"
@@ -28,7 +29,7 @@ browser: install
 	@.ci/install-browser
 
 install: uv
-	@$(UV) sync --locked --inexact
+	@$(SYNC)
 
 uv:
 	@$(UV) --version >/dev/null 2>&1 || .ci/install-uv
