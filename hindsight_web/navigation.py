@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from banks.access import Access
+from banks.operations.control import count_failed
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +25,11 @@ class Entry:
 
 BANK_PAGES = [
     Entry("Inspect", "Memories", "memories", "memories"),
+    Entry("Inspect", "Documents", "documents", "document"),
     Entry("Ask", "Recall", "recall", "recall"),
     Entry("Manage", "Profile", "profile", "profile"),
+    Entry("Manage", "Strategies", "strategies", "filter"),
+    Entry("Manage", "Operations", "operations", "operations", problems=count_failed),
 ]
 
 

@@ -16,7 +16,6 @@ from banks.errors import NotFound, Refusal
 from banks.pages import bank_page, render_dialog
 from banks.roles import Permission
 from banks.templatetags.dashboard import counted
-from memories import labelling
 from memories.correcting import restore_memory, retire_memory
 from memories.erasing import erase_memory
 from memories.models import Memory
@@ -24,6 +23,7 @@ from memories.pages.fields import TagsField
 from memories.pages.filters import Filters
 from memories.paging import PAGE_LENGTH
 from memories.statistics import count_erasure
+from memories.tagging import tag_memory
 
 
 class TagForm(forms.Form):
@@ -66,7 +66,7 @@ def tag(request: HttpRequest, access: Access) -> HttpResponse:
     if form.is_valid():
         change = {form.cleaned_data["change"]: form.cleaned_data["tags"]}
         try:
-            return selection.apply(partial(labelling.tag_memory, **change), "Changed the tags of")
+            return selection.apply(partial(tag_memory, **change), "Changed the tags of")
         except Refusal as refusal:
             form.add_error("tags", str(refusal))
     return selection.ask("tag", form=form)

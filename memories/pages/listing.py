@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.db.models import Q
 from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -51,8 +52,9 @@ def render_list(
 def _results(access: Access, filters: Filters) -> dict[str, Any]:
     matching = search_memories(access, filters.wanted)
     older, newer = (Cursor.parse(filters.given.get(name, "")) if name in filters.given else None for name in CURSORS)
-    shown = matching.with_document_id().only("public_id", "type", "subject", "speaker", "mentioned_at", "edited_at")
-    page = page_of(shown.annotate(opening=Left("text", OPENING_LENGTH)), older_than=older, newer_than=newer)
+    shown = matching.with_document_id().only("public_id", "type", "subject", "speaker", "mentioned_at")
+    shown = shown.annotate(opening=Left("text", OPENING_LENGTH), reworded=~Q(history=[]))
+    page = page_of(shown, older_than=older, newer_than=newer)
     search = TextSearch.of(filters.wanted.search)
     matches = matching.order_by()[: MOST_COUNTED + 1].count() if filters.chips else 0
     return {

@@ -21,6 +21,7 @@ from documents.items import Item
 from documents.models import Submission
 from memories.browsing import MemoryFilter, copies_of, find_memory, search_memories
 from memories.correcting import LONGEST_TEXT, correct_memory, restore_memory, retire_memory
+from memories.forgetting import forget_document
 from memories.models import Memory
 from memories.pages.fields import ProseField, TagsField
 from memories.pages.filters import Filters
@@ -48,7 +49,7 @@ class AddForm(forms.Form):
         autofocus=True,
         max_length=LONGEST_ADDED,
         placeholder="For example: Mara prefers numbered steps.",
-        help_text="One fact that makes sense on its own. Longer text belongs in a document.",
+        help_text="Write it so that it makes sense on its own. Longer text belongs in a document.",
     )
     type = _type_field()
     tags = TagsField(required=False, help_text="Separate tags with commas.")
@@ -97,20 +98,13 @@ def inspect(request: HttpRequest, access: Access, memory_id: UUID) -> HttpRespon
 def add(request: HttpRequest, access: Access) -> HttpResponse:
     form = AddForm(request.POST or None)
     if form.is_valid():
-        given, document_id = form.cleaned_data, f"note-{uuid4().hex[:12]}"
-        item = Item(text=given["text"], said_at=timezone.now(), tags=given["tags"], memory_type=given["type"])
         try:
-            retained = retain_now(access, [Write(document_id, Submission.Mode.REPLACE, [item])])
+            added = _remember(access, form.cleaned_data["text"], form.cleaned_data["type"], form.cleaned_data["tags"])
         except Refusal as refusal:
             form.add_error(None, str(refusal))
         else:
-            if memory := search_memories(access, MemoryFilter(document_id=document_id)).first():
-                messages.success(request, "Remembered.")
-                return redirect("memory", access.bank.public_id, memory.public_id)
-            if not retained.recallable:
-                messages.info(request, "Accepted. It will be listed once it has been processed.")
-                return redirect("memories", access.bank.public_id)
-            form.add_error("text", "Nothing to remember was found in this. Write it as a full statement.")
+            messages.success(request, "Remembered." if len(added) == 1 else f"Remembered as {len(added)} statements.")
+            return redirect("memory", access.bank.public_id, added[-1].public_id)
     return render_list(request, access, "memories/add.html", form=form, status=422 if form.errors else 200)
 
 
@@ -154,6 +148,22 @@ def retire(request: HttpRequest, access: Access, memory_id: UUID) -> HttpRespons
 def restore(request: HttpRequest, access: Access, memory_id: UUID) -> HttpResponse:
     restore_memory(access, memory_id)
     return _back_to(request, access, memory_id, "Restored. Recall can return it again.")
+
+
+def _remember(access: Access, text: str, kind: str, tags: list[str]) -> list[Memory]:
+    """The text goes the way of every retain, and the person's choice of type then overrules the extractor's."""
+    document_id = f"note-{uuid4().hex[:12]}"
+    item = Item(text=text, said_at=timezone.now(), tags=tags, tags_given=True)
+    if not retain_now(access, [Write(document_id, Submission.Mode.REPLACE, [item])]).recallable:
+        raise Refusal("It is accepted but still waiting to be stored, so do not send it again. See Operations.")
+    added = list(search_memories(access, MemoryFilter(document_id=document_id)))
+    if not added:
+        forget_document(access, document_id)
+        raise Refusal("Nothing to remember was found in this. Write it as a full statement.")
+    for memory in added:
+        if memory.type != kind:
+            correct_memory(access, memory.public_id, {"type": kind})
+    return added
 
 
 def _back_to(request: HttpRequest, access: Access, memory_id: UUID, outcome: str) -> HttpResponse:

@@ -43,7 +43,7 @@ def test_creating_and_finding_a_bank(page, http, bank):
 def test_the_switcher_keeps_the_page_whatever_the_bank_is_called(page, http, bank):
     page.goto(PROFILE)
     for bank_id in ("team::ops::ana@example.org", "заметки 2", "100%", "a%2Fb?#"):
-        BankApi(http, bank_id).retain(f"This is {bank_id} speaking.")
+        BankApi(http, bank_id).retain("This is its first memory.")
         page.locator(".switcher summary").click()
         page.get_by_label("Find a bank").fill(bank_id[:4])
         expect(page.locator("#bank-choices a")).to_have_count(1)
@@ -54,7 +54,7 @@ def test_the_switcher_keeps_the_page_whatever_the_bank_is_called(page, http, ban
         page.goto(bank_url(bank_id, "memories/"))
         page.locator(".row-link").first.click()
         expect(page.locator(".statement")).to_contain_text("This is")
-        page.goto(bank_url(bank_id, "profile/"))
+        page.locator(".sidebar").get_by_role("link", name="Profile").click()
 
 
 def test_editing_the_profile_keeps_what_someone_else_changed(page, bank):

@@ -136,6 +136,17 @@ def test_a_correction_made_meanwhile_is_shown_and_not_overwritten(client, bank):
     assert bank.memory("Node")["text"] == "Mara runs Node 20."
 
 
+def test_a_tag_given_by_hand_outlives_its_document_being_sent_again(client, bank):
+    bank.retain("Mara runs Node 20.", document_id="chat", tags=["user:mara"])
+    selected = {"id": bank.memory("Node")["id"], "change": "add"}
+    assert "whose text this is" in client.post(f"{LIST}tag/", selected | {"tags": "user:ivo"}).text
+    assert client.post(f"{LIST}tag/", selected | {"tags": "vip, infra"}).status_code == 302
+    client.post(f"{LIST}tag/", selected | {"change": "remove", "tags": "infra"})
+    bank.retain("Mara runs Node 20. She likes numbered steps.", document_id="chat", tags=["user:mara"])
+    assert bank.recalled("Mara Node steps", tags=["vip"], tags_match="all_strict") == ["Mara runs Node 20."]
+    assert bank.memory("Node")["tags"] == ["user:mara", "vip"]
+
+
 @given(st.text(), st.text(max_size=30))
 def test_marking_matches_never_changes_the_text(text, typed):
     assert "".join(piece for piece, _ in TextSearch.of(typed + text[:5]).marked(text)) == text
