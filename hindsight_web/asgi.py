@@ -3,7 +3,7 @@
 import django
 from django.apps import apps
 from django.conf import settings
-from servestatic import ServeStaticASGI
+from servestatic import ServeStaticASGI  # type: ignore[import-untyped]
 
 from hindsight_web.handler import Handler
 

@@ -64,7 +64,7 @@ class Handler(ASGIHandler):
         return response
 
     async def _stream(self, response: HttpResponseBase, send: Send) -> None:
-        async with ThreadSensitiveContext():  # type: ignore[no-untyped-call]
+        async with ThreadSensitiveContext():
             try:
                 await self.send_response(response, send)
             finally:
