@@ -46,6 +46,10 @@ def test_a_long_document_is_shown_a_little_at_a_time(bank, owner, chunk_size):
     page = client.get(bank_url("notes", "documents/view/?id=boats")).text
     assert "Boat 0 lies" in page
     assert len(page) < 50_000
+    assert ("page=2" in page) == (chunk_size == 3000)
+    if chunk_size == 3000:
+        found = client.get(bank_url("notes", "documents/view/?id=boats&q=boat+2999")).text
+        assert ("Boat 2999 lies" in found, "Boat 0 lies" in found) == (True, False)
     assert "Boat 2999 lies" in client.get(bank_url("notes", "documents/download/?id=boats&as=text")).getvalue().decode()
 
 

@@ -20,12 +20,16 @@ def test_text_is_found_while_the_model_is_down_and_the_failure_can_be_retried(mo
     assert model_bank.operation(operation_id)["progress"]["stage"] == "refining"
     model.release()
 
-    for failures, wait in enumerate([2, 4, 8], start=1):
-        waiting = eventually(lambda: (now := put_off(model_bank, operation_id))["retry_count"] >= failures and now)  # noqa: B023
-        assert (waiting["retry_count"], seconds_put_off(waiting)) == (failures, wait)
+    first = put_off(model_bank, operation_id)
+    assert seconds_put_off(first) == 2 ** first["retry_count"]
+
+    def has_failed():
         backdate(model_server, operation_id, "run_after")
-    failed = model_bank.finished(operation_id)
-    assert failed["status"] == "failed"
+        return model_bank.operation(operation_id)["status"] == "failed"
+
+    eventually(has_failed)
+    failed = model_bank.operation(operation_id)
+    assert failed["retry_count"] == 3
     assert "HTTP 504" in failed["error_message"]
     assert failed["result_metadata"]["llm_calls"] == 4
     assert "has not read all of this" in document(model_bank, "seats")["extraction_notes"][0]

@@ -89,7 +89,7 @@ class StrategyForm(forms.Form):
 
     def __init__(self, *arguments: Any, inherited: BankConfig, source: str, **options: Any) -> None:
         """Blank fields fall back to `inherited`, which `source` names."""
-        super().__init__(*arguments, label_suffix="", **options)
+        super().__init__(*arguments, **options)
         mode = self.fields["retain_extraction_mode"]
         assert isinstance(mode, forms.ChoiceField)
         mode.choices = {"": f"As {source}: {inherited.retain_extraction_mode}"} | MODES
