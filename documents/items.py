@@ -25,17 +25,23 @@ class Item(BaseModel):
     appended: bool = False
 
 
-def join_items(items: Iterable[Item]) -> str:
-    text = ""
+def join_items(items: Iterable[Item], onto: str = "") -> str:
+    """Each item starts a new line, but a JSON array of objects that is appended to another merges with it."""
+    parts = [onto] if onto else []
+    is_array: bool | None = None  # of the text so far, once that has been asked
     for item in items:
-        text = extend_text(text, item)
-    return text
-
-
-def extend_text(text: str, item: Item) -> str:
-    if item.appended and _is_array_of_objects(item.text) and _is_array_of_objects(text):
-        return f"{text.rstrip()[:-1].rstrip()}, {item.text.lstrip()[1:].lstrip()}"
-    return f"{text}\n{item.text}" if text else item.text
+        merges = item.appended and len(parts) > 0 and _is_array_of_objects(item.text)
+        if merges and is_array is None:
+            is_array = _is_array_of_objects(parts[0])
+        if merges and is_array:
+            parts[-1] = parts[-1].rstrip()[:-1].rstrip()
+            parts += [", ", item.text.lstrip()[1:].lstrip()]
+        elif parts:
+            parts += ["\n", item.text]
+            is_array = False
+        else:
+            parts.append(item.text)
+    return "".join(parts)
 
 
 def _is_array_of_objects(text: str) -> bool:

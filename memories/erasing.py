@@ -10,11 +10,13 @@ from banks.access import Access, lock_bank
 from banks.models import Bank
 from documents.items import Item, join_items
 from documents.library import chunks_by_item, item_of
-from documents.models import Chunk, Document, OriginalFile
+from documents.models import Chunk, Document, OriginalFile, Submission
 from documents.splitting import blank
 from memories.browsing import copies_of, find_memory
+from memories.entities.names import supplied_name
+from memories.entities.resolving import drop_unmentioned
 from memories.forgetting import delete_memories, forget_runs
-from memories.models import Memory
+from memories.models import Memory, Mention
 from memories.retain.planning import with_text_blanked, without_erased
 from memories.retain.storing import save_text
 
@@ -25,8 +27,11 @@ def erase_memory(access: Access, memory_id: UUID) -> int:
     bank = lock_bank(access.bank)
     erased = list(copies_of(find_memory(access, memory_id)))
     count = delete_memories(bank, Memory.objects.filter(pk__in=[memory.pk for memory in erased]))
-    for document in Document.objects.filter(pk__in={memory.document_id for memory in erased}):
-        _blank_sources(bank, document, [memory for memory in erased if memory.document_id == document.pk])
+    by_document: dict[int | None, list[Memory]] = defaultdict(list)
+    for memory in erased:
+        by_document[memory.document_id].append(memory)
+    for document in Document.objects.filter(pk__in=by_document).iterator(20):
+        _blank_sources(bank, document, by_document[document.pk])
     forget_runs(bank, {memory.subject for memory in erased})
     return count
 
@@ -40,7 +45,9 @@ def _blank_sources(bank: Bank, document: Document, erased: Sequence[Memory]) -> 
     for chunks in chunks_by_item(document):
         item = item_of(chunks)
         if any(chunk.pk in spans for chunk in chunks):
+            names = item.entities
             item = _blank_item(chunks, without_erased(bank, item, keys), spans)
+            _unmention(chunks, [name for name in names if name not in item.entities])
         items.append(item)
     document.text = join_items(items)
     document.erased_keys = sorted(keys.union(document.erased_keys))
@@ -48,6 +55,24 @@ def _blank_sources(bank: Bank, document: Document, erased: Sequence[Memory]) -> 
         document.metadata = {}
     save_text(document)
     OriginalFile.objects.filter(document=document).delete()
+    _blank_submissions(bank, document, keys)
+
+
+def _blank_submissions(bank: Bank, document: Document, keys: set[str]) -> None:
+    """A write that still waits, or that failed, may hold the same words."""
+    for submission in Submission.objects.filter(bank=bank, document_id=document.public_id, file_data=None):
+        items = [without_erased(bank, Item.model_validate(item), keys) for item in submission.items]
+        submission.items = [item.model_dump(mode="json") for item in items]
+        submission.save(update_fields=["items"])
+
+
+def _unmention(chunks: Sequence[Chunk], names: Sequence[tuple[str, str]]) -> None:
+    """A name that the caller supplied was given to every memory of the item."""
+    keys = [supplied_name(name).key for name, _ in names]
+    mentions = Mention.objects.filter(memory__chunk__in=chunks, entity__key__in=keys)
+    entity_ids = list(mentions.values_list("entity", flat=True))
+    mentions.delete()
+    drop_unmentioned(entity_ids)
 
 
 def _blank_item(chunks: list[Chunk], item: Item, spans: dict[UUID | None, list[tuple[int, int]]]) -> Item:

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from banks.access import Access, lock_bank
 from banks.models import Bank, Operation
 from banks.operations import queue
 from documents.library import no_document
-from documents.models import Document, Submission
+from documents.models import Chunk, Document, Submission
 from memories.entities.resolving import drop_unmentioned
 from memories.models import Memory, Mention, RecallRun
 from memories.search.indexing import remove_from_index
@@ -28,24 +28,33 @@ def forget_document(access: Access, document_id: str) -> int:
     queued = Submission.objects.filter(bank=bank, document_id=document_id)
     operations = bank.operations.filter(document_id=document_id)
     if not documents.exists():
-        queued = queued if access.subject is None else queued.filter(limited_to=access.subject)
-        operations = operations.filter(access.rows)
-        if not queued.exists():
+        if not _open_to(access.subject, queued).exists():
             raise no_document()
-    return _forget(access, documents, queued, operations)
+        operations = operations.filter(access.rows)
+    memories = Memory.objects.filter(document__in=documents)
+    forget_runs(bank, {access.subject, *memories.values_list("subject", flat=True).distinct()})
+    count = delete_memories(bank, memories)
+    documents.only("pk").delete()
+    withdraw_submissions(queued, limited_to=access.subject)
+    _unname(operations)
+    return count
 
 
 @transaction.atomic
 def clear_bank(access: Access, types: Sequence[str] = ()) -> int:
     """With `types`, only those memories go, and the documents stay. Returns how many memories went."""
     bank = lock_bank(access.bank)
-    if types:
-        forget_runs(bank, subjects=None)
-        return delete_memories(bank, bank.memories.filter(type__in=types))
-    _forget_submissions(Submission.objects.filter(bank=bank), bank.operations.all())
     forget_runs(bank, subjects=None)
+    if types:
+        memories = bank.memories.filter(type__in=types)
+        # Otherwise these chunks would count as unchanged, and retaining their text again would add nothing.
+        Chunk.objects.filter(memories__in=memories).update(digest="")
+        bank.documents.update(revision=F("revision") + 1)
+        return delete_memories(bank, memories)
     count = delete_memories(bank, bank.memories.all())
     bank.documents.only("pk").delete()
+    withdraw_submissions(Submission.objects.filter(bank=bank))
+    _unname(bank.operations.all())
     return count
 
 
@@ -64,7 +73,8 @@ def forget_runs(bank: Bank, subjects: set[str | None] | None) -> None:
     RecallRun.objects.filter(could_see, bank=bank).delete()
 
 
-def withdraw_submissions(submissions: QuerySet[Submission]) -> None:
+def withdraw_submissions(submissions: QuerySet[Submission], *, limited_to: str | None = None) -> None:
+    submissions = _open_to(limited_to, submissions)
     operation_ids: list[UUID] = list(submissions.values_list("operation", flat=True))
     if operation_ids:
         submissions.only("pk").delete()
@@ -73,17 +83,13 @@ def withdraw_submissions(submissions: QuerySet[Submission]) -> None:
         queue.finish(emptied.filter(status__in=Operation.OPEN), Operation.Status.CANCELLED)
 
 
-def _forget(
-    access: Access, documents: QuerySet[Document], queued: QuerySet[Submission], operations: QuerySet[Operation]
-) -> int:
-    memories = Memory.objects.filter(document__in=documents)
-    forget_runs(access.bank, {access.subject, *memories.values_list("subject", flat=True).distinct()})
-    count = delete_memories(access.bank, memories)
-    documents.only("pk").delete()
-    _forget_submissions(queued, operations)
-    return count
+def _open_to(subject: str | None, submissions: QuerySet[Submission]) -> QuerySet[Submission]:
+    """A caller who is limited to one end user cannot withdraw a write that holds anyone else's text."""
+    if subject is None:
+        return submissions
+    held = submissions.values_list("pk", "items")
+    return submissions.filter(pk__in=[pk for pk, items in held if all(item["subject"] == subject for item in items)])
 
 
-def _forget_submissions(queued: QuerySet[Submission], operations: QuerySet[Operation]) -> None:
-    withdraw_submissions(queued)
+def _unname(operations: QuerySet[Operation]) -> None:
     operations.exclude(document_id=None).update(document_id=None)  # an id may be a person's name

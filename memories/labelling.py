@@ -49,12 +49,16 @@ def relabel(
         new = _with_end_users_of(old, tags, prefix) if keep_end_users else list(tags)
         subject = {} if keep_end_users else {"subject": subject_of(new, prefix)}
         if set(new) != set(old) or subject:
-            with_labels = Func(Value(new, Memory._meta.get_field("tags")), F("label_tags"), function="array_cat")
-            memories.filter(chunk__tags=old).update(tags=with_labels, updated_at=now, **subject)
+            memories.filter(chunk__tags=old).update(tags=with_label_tags(new), updated_at=now, **subject)
             chunks.filter(tags=old).update(tags=new, **subject)
     if owns_document:
         earlier_people = [tag for tag in document.tags if keep_end_users and tag.startswith(prefix)]
         document.tags = list(dict.fromkeys([*tags, *earlier_people]))
+
+
+def with_label_tags(tags: Sequence[str]) -> Func:
+    """These tags, and those that a model chose for the memory."""
+    return Func(Value(list(tags), Memory._meta.get_field("tags")), F("label_tags"), function="array_cat")
 
 
 def _with_end_users_of(old: Sequence[str], new: Sequence[str], prefix: str) -> list[str]:

@@ -3,7 +3,7 @@
 from documents.splitting.dialogue import spoken_lines
 from documents.splitting.messages import json_messages
 from documents.splitting.packing import Piece, pack
-from documents.splitting.prose import prose_statements
+from documents.splitting.prose import prose_statements, with_lead_ins
 from documents.splitting.statement import LONGEST_STATEMENT, Statement, blank
 
 __all__ = ["Piece", "Statement", "blank", "pack", "split_statements"]
@@ -11,4 +11,8 @@ __all__ = ["Piece", "Statement", "blank", "pack", "split_statements"]
 
 def split_statements(text: str, chunk_size: int) -> list[Statement]:
     longest = min(chunk_size, LONGEST_STATEMENT)
-    return json_messages(text, longest) or spoken_lines(text, longest) or prose_statements(text, 0, len(text), longest)
+    return (
+        json_messages(text, longest, chunk_size)
+        or spoken_lines(text, longest)
+        or with_lead_ins(text, prose_statements(text, 0, len(text), longest))
+    )

@@ -6,6 +6,7 @@ from dataclasses import replace
 import regex
 
 from documents.splitting.prose import LONGEST_JOINED, prose_statements
+from documents.splitting.stamps import STAMP, read_stamps
 from documents.splitting.statement import AGENT_NAMES, ERASED, ROLE_NAMES, Statement
 
 LONGEST_MEAN_TURN = 3000
@@ -13,18 +14,20 @@ FEWEST_FORM_FIELDS = 4
 # Words that head a line of a note or a form, and are nobody's name.
 FIELD_LABELS = frozenset(
     """
-    abstract action address agenda amount answer attendees author background bcc bug caution cc chapter comment
-    conclusion contact context cost date deadline decision description details due edit email error example examples
-    fact figure fix from goal hint id idea important info ingredients input issue location name nb note notes output
-    owner page phone plan policy preference price priority problem ps question re reason reference reminder result rule
-    section solution source status step subject summary table tags task time tip title to todo topic total type update
-    url version warning website
+    abstract action actions address age agenda allergies amount answer attachments attendees author background bcc
+    birthday budget bug category caution cc chapter city comment company conclusion cons contact context cost country
+    date deadline decision decisions department description details diet due edit email error example examples fact
+    figure fix from goal hint id idea important info ingredients input issue language location name nb next note notes
+    output owner page participants phone plan policy preference present price priority problem project pros ps question
+    re reason reference reminder reply-to result risk risks role rule section sent solution source status step subject
+    summary table tags task team time tip title to todo topic total type update url version warning website when where
     """.split()  # noqa: SIM905
 )
 SPEAKER_LABEL = regex.compile(
-    r"^[ \t]*(?:\[[\d:/. TAPM-]{4,25}\][ \t]*)?(?:\*\*)?"
+    rf"^[ \t]*+(?:[\[(]?(?P<stamp>{STAMP})[\])]?[ \t]*(?:- )?)?(?:\*\*)?"
     r"(?P<name>\p{L}[\p{L}\p{M}\d.'’_-]{0,24}(?: [\p{Lu}\d][\p{L}\p{M}\d.'’-]{0,24}){0,2})"
-    r"(?:\*\*)?(?::(?:\*\*)?[ \t]+|：[ \t]*)(?=\S)",
+    rf"(?:\*\*)?(?: [\[(](?P<stamp>{STAMP})[\])])?(?::(?:\*\*)?[ \t]+|：[ \t]*)(?=\S)"
+    r"|^[ \t]*+```.*\n(?:(?![ \t]*```).*\n){0,200}+[ \t]*```(*SKIP)(*FAIL)",  # nobody speaks in a block of code
     regex.MULTILINE,
 )
 
@@ -35,8 +38,11 @@ def spoken_lines(text: str, longest: int) -> list[Statement]:
     if not labels:
         return []
     statements = prose_statements(text, 0, labels[0].start(), longest)
-    for label, end in zip(labels, [*(label.start() for label in labels[1:]), len(text)], strict=True):
-        turn = turn_statements(text, label.end(), end, label["name"], longest)
+    ends = [*(label.start() for label in labels[1:]), len(text)]
+    for label, end, said_at in zip(labels, ends, read_stamps([label["stamp"] for label in labels]), strict=True):
+        turn = [
+            replace(run, said_at=said_at) for run in turn_statements(text, label.end(), end, label["name"], longest)
+        ]
         if len(turn) == 1 and turn[0].end - label.start() <= longest:  # erasing the turn takes its speaker's name too
             turn = [replace(turn[0], start=label.start())]
         statements += turn
@@ -56,15 +62,23 @@ def turn_statements(text: str, start: int, end: int, speaker: str, longest: int)
 
 
 def speaker_labels(text: str) -> "list[regex.Match[str]]":
-    labels = [label for label in SPEAKER_LABEL.finditer(text) if label["name"].split()[0].lower() not in FIELD_LABELS]
+    found = list(SPEAKER_LABEL.finditer(text))
+    labels = [label for label in found if not _is_field(label)]
     turns = Counter(label["name"] for label in labels)
     roles = {name for name in turns if name.lower() in ROLE_NAMES}
     if roles and labels[0]["name"] in roles:  # other labels are then part of what the user or the agent wrote
         return [label for label in labels if label["name"] in roles or turns[label["name"]] > 1]
-    labels = [label for label in labels if turns[label["name"]] > 1 or not label["name"][0].islower()]
+    labels = [label for label in labels if turns[label["name"]] > 1 or label["stamp"] or not label["name"][0].islower()]
     if not labels or len(text) > LONGEST_MEAN_TURN * len(labels):
         return []
-    if len(labels) > len({label["name"] for label in labels}):
+    fields = sum(_is_field(label) for label in found if label.start() > labels[0].start())
+    if fields >= max(2, len(labels)):  # records, one of whose fields we do not know
+        return []
+    if len(labels) > len({label["name"] for label in labels}) or all(label["stamp"] for label in labels):
         return labels
     opens_the_text = not text[: labels[0].start()].strip(f" \t\r\n{ERASED}")
     return labels if opens_the_text and len(labels) < FEWEST_FORM_FIELDS else []
+
+
+def _is_field(label: "regex.Match[str]") -> bool:
+    return not label["stamp"] and label["name"].split()[0].lower() in FIELD_LABELS

@@ -1,7 +1,8 @@
 """Statements from plain text and Markdown: sentences, list items, table rows and code blocks."""
 
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, repeat
 
 import regex
 import sentencex
@@ -10,8 +11,11 @@ from semantic_text_splitter import TextSplitter
 from documents.splitting.statement import ERASED, Statement
 
 Span = tuple[int, int]
+Cutter = Callable[[str, int, int, int], Iterator[Span]]
 
 LONGEST_JOINED = 400
+LONGEST_HEADER = 80
+WINDOW = 4000
 _BLOCK = regex.compile(
     r"(?P<code>^[ \t]*```.*\n(?:(?![ \t]*```).*\n){0,200}+[ \t]*```)"
     r"|(?P<table>(?:^[ \t]*\|.*\|[ \t\r]*(?:\n|\Z)){2,})"
@@ -20,10 +24,12 @@ _BLOCK = regex.compile(
     rf"|(?:[^\n{ERASED}]{{50,}}+(?<=[\w,;]\r?)\n(?=[ \t]*\p{{Ll}}))*+[^\n{ERASED}]+",
     regex.MULTILINE,
 )
-_RULE_ROW = regex.compile(r"[\s|:-]*-[\s|:-]*")
+_RULE_ROW = regex.compile(r"[\s|:]*+-[\s|:-]*+")
 _CELL_BORDER = regex.compile(r"(?<!\\)\|")
 _LEANS_BACK = regex.compile(r"(?:He|She|They|It|His|Her|Their|Its|This|That|These|Those)\b")
 _LIST_NUMBER = regex.compile(r"\d{1,3}[.)]")
+_BULLET = regex.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S)")
+_ROW = regex.compile(r"\|.*\|")
 
 
 def prose_statements(text: str, start: int, end: int, longest: int) -> list[Statement]:
@@ -32,9 +38,10 @@ def prose_statements(text: str, start: int, end: int, longest: int) -> list[Stat
     for block in _BLOCK.finditer(text, start, end):
         if block["table"]:
             spans, rows = [], list(_table_rows(text, *block.span(), longest))
+        elif block["code"] or block["heading"]:
+            spans, rows = list(_in_windows(_fitted, text, *block.span(), longest)), []
         else:
-            whole = block["code"] or block["heading"]
-            spans, rows = list(_fitted(text, *block.span(), longest) if whole else _sentences(text, block, longest)), []
+            spans, rows = _sentences(text, *block.span(), longest), []
         if not (spans or rows):
             continue
         if heading and spans and spans[0][1] - heading[0] <= longest and ERASED not in text[heading[0] : spans[0][0]]:
@@ -48,42 +55,74 @@ def prose_statements(text: str, start: int, end: int, longest: int) -> list[Stat
     return statements
 
 
-def _sentences(text: str, block: "regex.Match[str]", longest: int) -> Iterator[Span]:
+def with_lead_ins(text: str, statements: list[Statement]) -> list[Statement]:
+    """The line that introduces a list, such as "Allergies:", is to its entries what a header is to a table's rows."""
+    result: list[Statement] = []
+    lead_in, previous_end = "", 0
+    for statement in statements:
+        gap, previous_end = text[previous_end : statement.start], statement.end
+        bullet = _BULLET.match(statement.words) if "\n" in gap else None
+        if bullet and not lead_in and result and _introduces(result[-1]):
+            lead_in = result.pop().words
+        elif not bullet and "\n" in gap:
+            lead_in = ""
+        if lead_in:
+            statement = replace(statement, words=f"{lead_in} {statement.words[bullet.end() if bullet else 0 :]}")
+        result.append(statement)
+    return result
+
+
+def _introduces(statement: Statement) -> bool:
+    words = statement.words
+    return len(words) <= LONGEST_HEADER and words.rstrip("*").endswith((":", "：")) and not _BULLET.match(words)
+
+
+def _sentences(text: str, start: int, end: int, longest: int) -> list[Span]:
     """A sentence that opens with a pronoun stays with the one that tells whom it means."""
     spans: list[Span] = []
-    for sentence in sentencex.get_sentence_boundaries("en", block[0].replace("\n", " ").replace("\r", " ")):
-        offset = block.start()
-        for start, end in _fitted(text, offset + sentence["start_index"], offset + sentence["end_index"], longest):
-            belongs = spans and (_LEANS_BACK.match(text, start) or _LIST_NUMBER.fullmatch(text, *spans[-1]))
-            if belongs and end - spans[-1][0] <= min(longest, LONGEST_JOINED):
-                start = spans.pop()[0]
-            spans.append((start, end))
-    return iter(spans)
+    for left, right in _in_windows(_sentence_spans, text, start, end, longest):
+        belongs = spans and (_LEANS_BACK.match(text, left) or _LIST_NUMBER.fullmatch(text, *spans[-1]))
+        if belongs and right - spans[-1][0] <= min(longest, LONGEST_JOINED):
+            left = spans.pop()[0]
+        spans.append((left, right))
+    return spans
+
+
+def _in_windows(cut: Cutter, text: str, start: int, end: int, longest: int) -> Iterator[Span]:
+    """Both libraries that cut text take quadratic time on a long line, so they see a window of it at a time."""
+    while start < end:
+        stop = min(end, start + WINDOW)
+        spans = list(cut(text, start, stop, longest))
+        start = spans.pop()[0] if stop < end and len(spans) > 1 else stop  # the window may have cut the last one short
+        yield from spans
+
+
+def _sentence_spans(text: str, start: int, end: int, longest: int) -> Iterator[Span]:
+    for sentence in sentencex.get_sentence_boundaries("en", text[start:end].replace("\n", " ").replace("\r", " ")):
+        yield from _fitted(text, start + sentence["start_index"], start + sentence["end_index"], longest)
 
 
 def _fitted(text: str, start: int, end: int, longest: int) -> Iterator[Span]:
     part = text[start:end]
-    words = part.strip()
-    if len(words) > longest:
-        for offset, piece in TextSplitter(longest).chunk_indices(part):
-            yield start + offset, start + offset + len(piece)
-    elif words:
-        start += len(part) - len(part.lstrip())
-        yield start, start + len(words)
+    pieces = TextSplitter(longest).chunk_indices(part) if len(part.strip()) > longest else [(0, part)]
+    for offset, piece in pieces:
+        if words := piece.strip():
+            left = start + offset + len(piece) - len(piece.lstrip())
+            yield left, left + len(words)
 
 
 def _table_rows(text: str, start: int, end: int, longest: int) -> Iterator[Statement]:
-    lines = list(regex.compile(r"\|.*\|").finditer(text, start, end))
+    lines = list(_ROW.finditer(text, start, end))
     headers: list[str] = []
     if len(lines) > 2 and _RULE_ROW.fullmatch(lines[1][0]):
-        headers, lines = _cells(lines[0][0]), lines[2:]
+        headers, lines = [cell[:LONGEST_HEADER] for cell in _cells(lines[0][0])], lines[2:]
     for line in lines:
         # The span leaves out the outer bars, so an erased row is still a row of its table.
         left, right = line.start() + 1, line.end() - 1
         if right - left > longest:
-            yield from (Statement(text[a:b], a, b) for a, b in _fitted(text, left, right, longest))
-        elif ERASED not in line[0] and not _RULE_ROW.fullmatch(line[0]):
-            cells = zip_longest(headers, _cells(line[0]), fillvalue="")
+            yield from (Statement(text[a:b], a, b) for a, b in _in_windows(_fitted, text, left, right, longest))
+        elif text[left:right].strip(ERASED) and not _RULE_ROW.fullmatch(line[0]):
+            cells = zip(chain(headers, repeat("")), _cells(line[0]), strict=False)
             if words := "; ".join(f"{header}: {cell}" if header else cell for header, cell in cells if cell):
                 yield Statement(words, left, right)
 

@@ -10,9 +10,9 @@ AGENT_NAMES = frozenset({"assistant", "agent", "ai", "bot", "model"})
 ROLE_NAMES = AGENT_NAMES | {"user", "human", "customer", "system", "tool"}
 
 _PLEASANTRY = regex.compile(
-    r"(?:(?:hi|hello|hey|ok|okay|k|thanks|thank you|thx|cheers|bye|goodbye|see you|take care|good (?:morning|night)"
-    r"|got it|great|cool|nice|no problem|you['’]re welcome|sounds good|lol|haha|hmm|there|a lot|so much|very much)\b"
-    r"|[\W_])*+",
+    r"(?:(?:(?:hi|hello|hey)(?: there)?|(?:thanks|thank you)(?: a lot| so much| very much)?|ok|okay|thx|cheers|bye"
+    r"|goodbye|see you|take care|good (?:morning|night)|got it|great|cool|nice|no problem|you['’]re welcome"
+    r"|sounds good|lol|haha|hmm)\b|[\W_])*+",
     regex.IGNORECASE,
 )
 

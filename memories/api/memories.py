@@ -3,11 +3,11 @@
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
+from django.db import transaction
 from ninja import Query, Router
 from pydantic import BaseModel, Field, model_validator
 
 from banks.access import Access, open_bank
-from banks.errors import Refusal
 from banks.roles import Permission
 from banks.tags import TagMatch
 from banks.wire import BANK, ApiRequest, DeletedOut, Moment, PageOut, Paging, TimeRange, parse_moment, parse_uuid
@@ -168,10 +168,9 @@ def delete_memory(request: ApiRequest, bank_id: str, memory_id: str) -> DeletedO
     return DeletedOut(message="The memory, its copies and the passages they came from are erased.", deleted_count=count)
 
 
+@transaction.atomic  # a refused correction must not leave the memory restored
 def _patch(access: Access, memory_id: UUID, body: MemoryPatch) -> None:
     changes = body.changes()
-    if changes.get("text", "x").strip() == "":  # before a restore could take effect
-        raise Refusal("A memory needs some text. To remove one, invalidate or erase it.")
     if body.state == "valid":
         restore_memory(access, memory_id)
     if changes or body.entities is not None:

@@ -17,7 +17,7 @@ from banks.operations import queue
 from banks.operations.jobs import Interrupted, Job, Postponed
 from documents.accepting import check_ownership
 from documents.items import Item
-from documents.library import chunks_by_item, item_of, no_document
+from documents.library import no_document
 from documents.models import Document, Submission
 from memories.forgetting import withdraw_submissions
 from memories.retain.files import read_upload
@@ -64,20 +64,18 @@ def _clear_the_way(job: Job, submission_id: int, document_id: str, patience: flo
 
 def _apply(job: Job, submission_id: int) -> None:
     wanted = Submission.objects.filter(pk=submission_id, operation__status__in=Operation.OPEN)
-    submission = wanted.select_related("bank", "operation").first()
-    if submission is None:
-        return
-    items = [Item.model_validate(item) for item in submission.items]
-    if submission.file_data is not None:
-        items = [read_upload(job, submission, items[0])]
-    while True:
+    uploaded: Item | None = None
+    # Read again for each try, since an erasure may have blanked some of it.
+    while submission := wanted.select_related("bank", "operation").first():
+        items = [Item.model_validate(item) for item in submission.items]
+        if submission.file_data is not None:
+            uploaded = uploaded or read_upload(job, submission, items[0])
+            items = [uploaded]
         document = submission.bank.documents.filter(public_id=submission.document_id).first()
+        if submission.mode == Mode.REPROCESS and document is None:
+            raise no_document()
         if submission.mode != Mode.APPEND:
             check_ownership(document, submission.limited_to)
-        if submission.mode == Mode.REPROCESS:
-            if document is None:
-                raise no_document()
-            items = [item_of(chunks) for chunks in chunks_by_item(document)]
         plan = plan_write(submission.bank, document, submission.mode, items, job.checkpoint)
         job.checkpoint("storing")
         if _commit(submission, wanted, document, plan):
@@ -97,11 +95,11 @@ def _commit(submission: Submission, wanted: QuerySet[Submission], document: Docu
     if current != (document and (document.pk, document.revision)):
         return False
     store_plan(bank, document, submission, plan)
-    if submission.mode == Mode.REPLACE:
-        stepped_aside = _before(bank, submission.document_id, submission.pk).exclude(
-            operation__status__in=Operation.OPEN
-        )
-        withdraw_submissions(stepped_aside)
+    if submission.mode != Mode.REPROCESS:
+        # Earlier writes are left only if they failed or were cancelled. A retry of one must not undo this one.
+        earlier = _before(bank, submission.document_id, submission.pk)
+        undoing = earlier if submission.mode == Mode.REPLACE else earlier.filter(mode=Mode.REPLACE)
+        withdraw_submissions(undoing, limited_to=submission.limited_to)
     Submission.objects.filter(pk=submission.pk).delete()
     return True
 

@@ -19,10 +19,11 @@ def place_turns(document: Document, plan: Plan, *, continuing: bool, renumber: b
     turns = [draft.memory for draft in plan.drafts if draft.memory.position is not None]
     if renumber:
         chunk_order = {planned.chunk.pk: planned.chunk.index for planned in plan.chunks}
-        turns = sorted([*turns, *stored], key=lambda turn: (chunk_order[turn.chunk_id], turn.source_spans))  # type: ignore[index]
+        turns += [turn for turn in stored if turn.chunk_id in chunk_order]
+        turns.sort(key=lambda turn: (chunk_order[turn.chunk_id], turn.source_spans))  # type: ignore[index]
     if not turns:
         return
-    previous = stored.order_by("pk").last() if continuing else None
+    previous = stored.order_by("chunk__index", "source_spans").last() if continuing else None
     if previous is None and len(turns) <= LONGEST_FRAGMENT:
         previous = _turn_just_before(document, turns[0])
     moved = []

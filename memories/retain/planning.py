@@ -2,15 +2,20 @@
 
 import hashlib
 import json
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from django.db.models import Q
 
 from banks.config import BankConfig
+from banks.errors import Refusal
 from banks.models import Bank
+from banks.tags import subject_of
 from documents.items import Item
+from documents.library import chunks_by_item, item_of
 from documents.models import Chunk, Document, Submission
 from documents.splitting import Piece, blank, pack, split_statements
 from memories.llm import configured_model
@@ -18,6 +23,8 @@ from memories.models import Memory
 from memories.retain.drafts import Draft, Progress, complete, local_drafts, statement_key
 
 Mode = Submission.Mode
+MAX_STATEMENTS = 200_000  # in one write to one document; a thousand pages hold about 30,000
+CHUNK_FIELDS = ("index", "item_index", "subject", "tags", "metadata", "context", "options", "awaiting_id")
 
 
 @dataclass(slots=True)
@@ -26,7 +33,11 @@ class PlannedChunk:
     item: Item
     piece: Piece
     config: BankConfig
-    is_new: bool
+    stored: list[object] | None  # its changeable fields, if the document already has it
+
+    @property
+    def is_new(self) -> bool:
+        return self.stored is None
 
     @property
     def wants_model(self) -> bool:
@@ -42,23 +53,34 @@ class Plan:
 
 
 def plan_write(bank: Bank, document: Document | None, mode: str, items: Sequence[Item], progress: Progress) -> Plan:
+    """A reprocess brings no items: they are read from the document."""
     replaced = document if mode != Mode.APPEND else None
     reusable: dict[str, list[Chunk]] = defaultdict(list)
-    if replaced and mode == Mode.REPLACE:
-        for chunk in replaced.chunks.order_by("-index"):
+    earlier_chunks: list[list[Chunk]] = []
+    if document and mode == Mode.APPEND:
+        items = [_with_tags_of(bank, document, item) for item in items]
+    elif document and mode == Mode.REPLACE:
+        items = [without_erased(bank, item, set(document.erased_keys)) for item in items]
+        for chunk in document.chunks.order_by("-index"):
             reusable[chunk.digest].append(chunk)
+    elif document:
+        earlier_chunks = chunks_by_item(document)
+        items = [item_of(chunks) for chunks in earlier_chunks]
 
-    plan = Plan()
-    for item_index, given in enumerate(items):
-        config = bank.config.with_strategy(given.strategy)
-        item = without_erased(bank, given, set(replaced.erased_keys)) if replaced else given
-        plan.items.append(item)
-        for piece in pieces_of(item, config):
+    plan = Plan(list(items))
+    for item_index, whole in enumerate(items):
+        config = bank.config.with_strategy(whole.strategy)
+        pieces = pieces_of(whole, config)
+        described = _as_first_said(earlier_chunks[item_index], pieces) if earlier_chunks else [whole] * len(pieces)
+        for piece, item in zip(pieces, described, strict=True):
             digest = _digest(bank, item, piece, config)
-            is_new = not reusable[digest]
-            chunk = Chunk(bank=bank, source=piece.source, digest=digest) if is_new else reusable[digest].pop()
+            kept = reusable[digest].pop() if reusable[digest] else None
+            chunk = kept or Chunk(bank=bank, source=piece.source, digest=digest)
+            stored = changeable_fields(kept) if kept else None
             chunk.index, chunk.item_index = len(plan.chunks), item_index
-            plan.chunks.append(PlannedChunk(chunk, item, piece, config, is_new))
+            plan.chunks.append(PlannedChunk(chunk, item, piece, config, stored))
+    if sum(len(planned.piece.statements) for planned in plan.chunks) > MAX_STATEMENTS:
+        raise Refusal(f"This text has more than {MAX_STATEMENTS:,} sentences or rows. Split it into several documents.")
 
     held = _carry_corrections(bank, replaced, plan) if replaced else set()
     for planned in plan.chunks:
@@ -67,6 +89,10 @@ def plan_write(bank: Bank, document: Document | None, mode: str, items: Sequence
             plan.drafts += local_drafts(bank, planned.chunk, planned.item, planned.piece, planned.config, held)
     complete(bank, plan.drafts, progress)
     return plan
+
+
+def changeable_fields(chunk: Chunk) -> list[object]:
+    return [getattr(chunk, name) for name in CHUNK_FIELDS]
 
 
 def pieces_of(item: Item, config: BankConfig) -> list[Piece]:
@@ -90,6 +116,23 @@ def with_text_blanked(item: Item, text: str) -> Item:
 
 def corrected_memories(document: Document) -> list[Memory]:
     return list(document.memories.filter(Q(retired_at__isnull=False) | Q(edited_at__isnull=False)))
+
+
+def _with_tags_of(bank: Bank, document: Document, item: Item) -> Item:
+    """Left untagged, what is appended to one person's conversation would match everybody's filters."""
+    if item.tags_given or item.subject not in (None, document.subject):
+        return item
+    subject = item.subject or subject_of(document.tags, bank.config.subject_tag_prefix)
+    return item.model_copy(update={"tags": document.tags, "subject": subject})
+
+
+def _as_first_said(chunks: Sequence[Chunk], pieces: Sequence[Piece]) -> list[Item]:
+    """A text that grew through several replaces was said at several times. Each piece keeps that of its start."""
+    ends = list(accumulate(len(chunk.source) for chunk in chunks))
+    starts = accumulate((len(piece.source) for piece in pieces[:-1]), initial=0)
+    return [
+        chunks[bisect_right(ends, start)].as_item(piece.source) for start, piece in zip(starts, pieces, strict=True)
+    ]
 
 
 def _carry_corrections(bank: Bank, document: Document, plan: Plan) -> set[str]:

@@ -3,29 +3,29 @@
 import hashlib
 from collections.abc import Sequence
 
-from django.db.models import F, Func, Q, QuerySet, Value
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from banks.models import Bank, Operation
-from documents.items import Item, extend_text, join_items
+from documents.items import Item, join_items
 from documents.models import Chunk, Document, OriginalFile, Submission
 from memories.entities.resolving import link_entities
 from memories.forgetting import delete_memories
-from memories.labelling import relabel
+from memories.labelling import relabel, with_label_tags
 from memories.models import Memory
 from memories.retain.drafts import Draft
 from memories.retain.episodes import place_turns
-from memories.retain.planning import Plan, PlannedChunk
+from memories.retain.planning import CHUNK_FIELDS, Plan, PlannedChunk, changeable_fields
 from memories.search.indexing import add_to_index
 
 Mode = Submission.Mode
-CHUNK_FIELDS = ("index", "item_index", "subject", "tags", "metadata", "context", "options", "awaiting")
 
 
 def store_plan(bank: Bank, document: Document | None, submission: Submission, plan: Plan) -> Document:
     is_new = document is None
     document = document or Document(bank=bank, public_id=submission.document_id)
     appending = submission.mode == Mode.APPEND and not is_new
+    replacing = not (is_new or appending)
     if appending:
         _continue_document(document, submission, plan)
     else:
@@ -42,10 +42,14 @@ def store_plan(bank: Bank, document: Document | None, submission: Submission, pl
     Chunk.objects.bulk_create((planned.chunk for planned in plan.chunks if planned.is_new), 500)
     for draft in plan.drafts:
         draft.memory.document = document
-    if not (is_new or appending):
-        _drop_replaced(bank, document, plan)
-    place_turns(document, plan, continuing=appending, renumber=not (is_new or appending))
+    if replacing:
+        _move_kept(plan)
+    place_turns(document, plan, continuing=appending, renumber=replacing)
     store_drafts(bank, plan.drafts)
+    if replacing:  # last, so that an entity which both versions name keeps its id
+        kept = [planned.chunk.pk for planned in plan.chunks]
+        delete_memories(bank, document.memories.exclude(chunk__in=kept))
+        document.chunks.exclude(pk__in=kept).only("pk").delete()
     _keep_original(document, submission, is_new)
     Bank.objects.filter(pk=bank.pk).update(last_write_at=timezone.now())
     return document
@@ -71,8 +75,7 @@ def _continue_document(document: Document, submission: Submission, plan: Plan) -
     for planned in plan.chunks:
         planned.chunk.index += last["index"] + 1
         planned.chunk.item_index += last["item_index"] + 1
-    for item in plan.items:
-        document.text = extend_text(document.text, item)
+    document.text = join_items(plan.items, onto=document.text)
     latest = plan.items[-1]
     relabel(
         document,
@@ -98,22 +101,21 @@ def _describe(planned: PlannedChunk, document: Document, operation: Operation) -
     if before != [chunk.subject, chunk.tags, chunk.metadata, chunk.context]:
         _adopt(chunk.memories.all(), planned.item)
         if before[-1] != chunk.context:
-            chunk.memories.update(context=chunk.context)
+            chunk.memories.filter(context=before[-1]).update(context=chunk.context)  # a corrected one stays
 
 
 def _adopt(memories: QuerySet[Memory], item: Item) -> None:
-    tags = Func(Value(item.tags, Memory._meta.get_field("tags")), F("label_tags"), function="array_cat")
+    tags = with_label_tags(item.tags)
     memories.update(subject=item.subject, metadata=item.metadata, tags=tags, updated_at=timezone.now())
 
 
-def _drop_replaced(bank: Bank, document: Document, plan: Plan) -> None:
-    Chunk.objects.bulk_update([each.chunk for each in plan.chunks if not each.is_new], CHUNK_FIELDS, 200)
+def _move_kept(plan: Plan) -> None:
+    changed = [each.chunk for each in plan.chunks if not each.is_new and each.stored != changeable_fields(each.chunk)]
+    Chunk.objects.bulk_update(changed, CHUNK_FIELDS, 200)
     items = {planned.chunk.pk: planned.item for planned in plan.chunks}
     for memory in plan.carried:
         memory.save(update_fields=["chunk", "source_spans"])
         _adopt(Memory.objects.filter(pk=memory.pk), items[memory.chunk_id])  # type: ignore[index]
-    delete_memories(bank, document.memories.filter(~Q(chunk__in=items)))
-    document.chunks.exclude(pk__in=items).delete()
 
 
 def _keep_original(document: Document, submission: Submission, is_new: bool) -> None:
