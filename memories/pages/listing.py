@@ -51,17 +51,20 @@ def render_list(
 
 def _results(access: Access, filters: Filters) -> dict[str, Any]:
     matching = search_memories(access, filters.wanted)
+    matches = list(matching.order_by().values_list("pk", flat=True)[: MOST_COUNTED + 1]) if filters.chips else []
+    if filters.chips and len(matches) <= MOST_COUNTED:
+        # Asked for the newest of a few matches, PostgreSQL would walk the whole bank in order, testing each memory.
+        matching = Memory.objects.filter(pk__in=matches)
     older, newer = (Cursor.parse(filters.given.get(name, "")) if name in filters.given else None for name in CURSORS)
     shown = matching.with_document_id().only("public_id", "type", "subject", "speaker", "mentioned_at")
     shown = shown.annotate(opening=Left("text", OPENING_LENGTH), reworded=~Q(history=[]))
     page = page_of(shown, older_than=older, newer_than=newer)
     search = TextSearch.of(filters.wanted.search)
-    matches = matching.order_by()[: MOST_COUNTED + 1].count() if filters.chips else 0
     return {
         "rows": [_row(memory, search) for memory in page.memories],
         "total": sum(SearchIndex.objects.filter(bank=access.bank).values_list("memories", flat=True)),
-        "matches": min(matches, MOST_COUNTED),
-        "more_match": matches > MOST_COUNTED,
+        "matches": min(len(matches), MOST_COUNTED),
+        "more_match": len(matches) > MOST_COUNTED,
         "newer_url": page.newer and filters.url({"newer": [str(page.newer)]}),
         "older_url": page.older and filters.url({"older": [str(page.older)]}),
     }
