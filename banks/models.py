@@ -82,6 +82,8 @@ class Operation(models.Model):
         RETAIN = "retain", "Retain"
         FILE = "file_convert_retain", "Upload"
         REPROCESS = "reprocess", "Reprocess"
+        CONSOLIDATION = "consolidation", "Consolidation"
+        REFRESH_MODEL = "refresh_mental_model", "Mental model refresh"
 
     class Status(models.TextChoices):
         PENDING = "pending"

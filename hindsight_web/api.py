@@ -18,8 +18,12 @@ import memories.api.banks
 import memories.api.documents
 import memories.api.memories
 import memories.api.overview
+import memories.directives.api
 import memories.entities.api
+import memories.mental_models.api
+import memories.observations.api
 import memories.recall.api
+import memories.reflect.api
 import memories.retain.api
 from banks.access import Actor
 from banks.errors import Refusal
@@ -72,6 +76,10 @@ for module in (
     banks.api,
     memories.retain.api,
     memories.recall.api,
+    memories.reflect.api,
+    memories.observations.api,
+    memories.mental_models.api,
+    memories.directives.api,
     memories.api.memories,
     memories.api.documents,
     memories.entities.api,

@@ -8,9 +8,17 @@ PAGES = [
     "hindsight_web.frame",
     "hindsight_web.first_run",
     "memories.pages",
+    "memories.constellation.pages",
+    "memories.entities.pages",
+    "memories.observations.pages",
     "memories.recall.pages",
+    "memories.reflect.pages",
+    "memories.mental_models.pages",
+    "memories.directives.pages",
     "memories.retain.pages",
     "banks.operations.pages",
+    "banks.teams.pages",
+    "banks.audit.pages",
 ]
 
 urlpatterns = [

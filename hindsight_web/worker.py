@@ -16,6 +16,9 @@ from django.db import DatabaseError, connection
 from banks.models import Operation
 from banks.operations import jobs, queue
 from hindsight_web.celery import app
+from memories.mental_models.refreshing import refresh_model
+from memories.mental_models.triggers import refresh_due_models
+from memories.observations.consolidating import consolidate
 from memories.recall.runs import prune_runs
 from memories.retain.running import apply_and_refine
 from memories.search.upkeep import maintain_vectors
@@ -27,6 +30,8 @@ HANDLERS: dict[str, Callable[[jobs.Job], object]] = {
     Operation.Kind.RETAIN: apply_and_refine,
     Operation.Kind.FILE: apply_and_refine,
     Operation.Kind.REPROCESS: apply_and_refine,
+    Operation.Kind.CONSOLIDATION: consolidate,
+    Operation.Kind.REFRESH_MODEL: refresh_model,
 }
 
 
@@ -46,6 +51,7 @@ def work() -> None:
     os.nice(5)  # a recall has someone waiting for it
     _every(1, lambda: queue.sweep(name, THREADS - len(active_requests)))
     _every(10, maintain_vectors)
+    _every(10, refresh_due_models)
     _every(300, prune_runs)
     app.Worker(
         hostname=name,

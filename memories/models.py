@@ -84,6 +84,9 @@ class Memory(models.Model):
             models.Index(fields=["bank", "subject"], condition=Q(subject__isnull=False), name="memory_subject"),
             models.Index(fields=["bank", "occurred_end"], condition=Q(occurred_end__isnull=False), name="memory_dated"),
             models.Index(fields=["episode", "position"], condition=Q(episode__isnull=False), name="memory_turn"),
+            models.Index(fields=["bank"], condition=Q(retired_at__isnull=False), name="memory_retired"),
+            models.Index(fields=["bank", "speaker"], condition=~Q(speaker=""), name="memory_speaker"),
+            models.Index(fields=["bank", "type"], condition=Q(retired_at=None), name="memory_type"),
             models.Index(fields=["fingerprint"], name="memory_fingerprint"),
             GinIndex(fields=["tags"], name="memory_tags"),
         ]

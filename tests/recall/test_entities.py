@@ -4,7 +4,10 @@ from tests.harness import ok
 
 
 def entities(bank, **params):
-    return {(each["canonical_name"], each["metadata"]["type"]): each for each in ok(bank.get("/entities", **params))["items"]}
+    return {
+        (each["canonical_name"], each["metadata"]["type"]): each
+        for each in ok(bank.get("/entities", **params))["items"]
+    }
 
 
 def test_speakers_names_and_identifiers_are_found(bank):

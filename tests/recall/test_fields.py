@@ -61,7 +61,9 @@ def test_budgets_trade_depth_for_time(bank):
 
     def depth_and_reranked(**fields):
         reply = bank.recall("greenhouse", trace=True, **fields)
-        return reply["trace"]["query"]["budget"], sum(each["scores"]["reranker"] is not None for each in reply["results"])
+        return reply["trace"]["query"]["budget"], sum(
+            each["scores"]["reranker"] is not None for each in reply["results"]
+        )
 
     low, mid, high = (depth_and_reranked(budget=budget) for budget in ("low", "mid", "high"))
     assert low == (100, 0) and mid[0] == 300 and high[0] == 1000 and 0 < mid[1] < high[1] < 45

@@ -26,7 +26,9 @@ def test_collapsing_keeps_the_best_of_each(identities):
     assert all(best < row and identities[best] == identities[row] for row, best in repeats.items())
 
 
-@given(st.lists(st.tuples(st.sampled_from(["rent is 900", "rent is 950", "cat"]), st.integers(1, 9), st.integers(0, 9))))
+@given(
+    st.lists(st.tuples(st.sampled_from(["rent is 900", "rent is 950", "cat"]), st.integers(1, 9), st.integers(0, 9)))
+)
 def test_favouring_the_current_only_trades_scores(statements):
     contenders = [Contender(row, f"Our flat's {text}", "", *rest) for row, (text, *rest) in enumerate(statements)]
     changes = favour_current(contenders, {"rent"}, None)

@@ -1,0 +1,5 @@
+from banks.operations.jobs import Job
+
+
+def refresh_model(job: Job) -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+from banks.operations.jobs import Job
+
+
+def consolidate(job: Job) -> None:
+    raise NotImplementedError
