@@ -13,7 +13,8 @@ TEXT = st.text(st.characters(exclude_categories=["Cs"]), max_size=60)
 def test_results_keep_their_order_and_their_budget(tokens, budget):
     fitting = fit_budget(range(len(tokens)), tokens, budget)
     spent = sum(tokens[row] for row in fitting)
-    assert fitting == sorted(fitting) and bool(fitting) == (bool(tokens) and budget > 0)
+    assert fitting == sorted(fitting)
+    assert bool(fitting) == (bool(tokens) and budget > 0)
     assert spent <= max(budget, 0) or (fitting == [0] and min(tokens) > budget)
     assert all(cost > budget - spent for row, cost in enumerate(tokens) if row not in fitting)
 
@@ -43,4 +44,5 @@ def test_terms_ignore_case_and_accents(text):
 @given(TEXT, st.integers(0, 30))
 def test_a_cut_text_fits(text, most):
     cut = cut_to_tokens(text, most)
-    assert text.startswith(cut) and count_tokens([cut])[0] <= most
+    assert text.startswith(cut)
+    assert count_tokens([cut])[0] <= most
