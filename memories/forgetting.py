@@ -16,6 +16,7 @@ from banks.operations import queue
 from documents.library import no_document
 from documents.models import Chunk, Document, Submission
 from memories.entities.resolving import drop_unmentioned
+from memories.mental_models.withholding import withhold_models
 from memories.models import Memory, Mention, RecallRun
 from memories.search.indexing import remove_from_index
 
@@ -60,6 +61,7 @@ def clear_bank(access: Access, types: Sequence[str] = ()) -> int:
 
 def delete_memories(bank: Bank, memories: QuerySet[Memory]) -> int:
     """The step that every way of forgetting or replacing shares. The caller holds the bank's lock."""
+    withhold_models(bank, memories)
     named = list(Mention.objects.filter(memory__in=memories).values_list("entity", flat=True).distinct())
     remove_from_index(bank, memories)
     count = memories.only("pk").delete()[1].get(Memory._meta.label, 0)

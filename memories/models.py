@@ -20,6 +20,16 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def active(self) -> Self:
         return self.filter(retired_at=None)
 
+    def facts(self) -> Self:
+        return self.exclude(type=Memory.Type.OBSERVATION)
+
+    def observations(self) -> Self:
+        return self.filter(type=Memory.Type.OBSERVATION)
+
+    def unconsolidated(self) -> Self:
+        """Also those that consolidation failed on. An observation is consolidated from the start."""
+        return self.filter(consolidated_at=None, retired_at=None)
+
     def newest_first(self) -> Self:
         return self.order_by(F("mentioned_at").desc(nulls_last=True), "-pk")
 
@@ -68,6 +78,10 @@ class Memory(models.Model):
     term_count = models.IntegerField()
     question_share = models.FloatField()
 
+    consolidated_at = models.DateTimeField(null=True)
+    consolidation_failed_at = models.DateTimeField(null=True)
+    proof_count = models.IntegerField(default=1)  # of an observation: how many retained items support it
+
     retired_at = models.DateTimeField(null=True)
     retired_reason = models.TextField(null=True)
     edited_at = models.DateTimeField(null=True)
@@ -87,6 +101,9 @@ class Memory(models.Model):
             models.Index(fields=["bank"], condition=Q(retired_at__isnull=False), name="memory_retired"),
             models.Index(fields=["bank", "speaker"], condition=~Q(speaker=""), name="memory_speaker"),
             models.Index(fields=["bank", "type"], condition=Q(retired_at=None), name="memory_type"),
+            models.Index(
+                fields=["bank", "id"], condition=Q(consolidated_at=None, retired_at=None), name="memory_unconsolidated"
+            ),
             models.Index(fields=["fingerprint"], name="memory_fingerprint"),
             GinIndex(fields=["tags"], name="memory_tags"),
         ]
