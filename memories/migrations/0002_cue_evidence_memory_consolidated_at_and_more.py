@@ -32,6 +32,8 @@ class Migration(migrations.Migration):
                         "fact", "observation", blank=True, editable=False, primary_key=True, serialize=False
                     ),
                 ),
+                ("fact", models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="bears_on", to="memories.memory")),
+                ("observation", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="evidence", to="memories.memory")),
                 ("superseded_by", models.BigIntegerField(null=True)),
                 ("echo", models.BooleanField(default=False)),
             ],
@@ -67,23 +69,6 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="cues",
                 to="memories.memory",
-            ),
-        ),
-        migrations.AddField(
-            model_name="evidence",
-            name="fact",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="bears_on",
-                to="memories.memory",
-            ),
-        ),
-        migrations.AddField(
-            model_name="evidence",
-            name="observation",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="evidence", to="memories.memory"
             ),
         ),
     ]
