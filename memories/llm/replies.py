@@ -50,6 +50,15 @@ def find_list(reply: str, key: str) -> list[object] | None:
     return bare if named is None else named
 
 
+def find_object(reply: str) -> dict[str, object] | None:
+    """The reply's last JSON object."""
+    found = None
+    for value in _json_values(without_thinking(reply)):
+        if value is None or isinstance(value, dict):
+            found = value
+    return found
+
+
 def _json_values(text: str) -> Iterator[object]:
     """Each outermost object or array, and None where thinking ends (some chat templates supply the opening tag).
 

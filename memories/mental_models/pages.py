@@ -1,3 +1,152 @@
-from django.urls import URLPattern
+"""The Mental models pages. A model's id may hold "/", so it goes in the query string."""
 
-urlpatterns: list[URLPattern] = []
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from banks.access import Access
+from banks.models import Operation
+from banks.operations import queue
+from banks.pages import bank_page, go_to, render_dialog
+from banks.roles import Permission
+from memories.mental_models import library
+from memories.mental_models.differences import compare
+from memories.mental_models.forms import SCHEDULES, MentalModelForm, schedule_of
+from memories.mental_models.models import MentalModel, Version
+from memories.mental_models.staleness import question_changed, written_since_refresh
+from memories.models import Memory
+from memories.reflect.markup import as_html
+
+PAGE_SIZE = 25
+
+
+@dataclass
+class Shown:
+    """A model, and how it stands."""
+
+    access: Access
+    model: MentalModel
+
+    @cached_property
+    def operation(self) -> Operation | None:
+        """The refresh that is under way, or that failed last."""
+        unsettled = Q(status__in=Operation.OPEN) | Q(status=Operation.Status.FAILED, superseded=False)
+        return Operation.objects.filter(unsettled, refresh__model=self.model).order_by("-created_at").first()
+
+    @property
+    def is_refreshing(self) -> bool:
+        return self.operation is not None and self.operation.is_open
+
+    @cached_property
+    def new_memories(self) -> int:
+        return written_since_refresh(self.access.bank, self.model).count()
+
+    @property
+    def question_changed(self) -> bool:
+        return question_changed(self.model)
+
+    @property
+    def schedule(self) -> str:
+        return SCHEDULES[schedule_of(self.model)]
+
+
+@bank_page(Permission.READ)
+def list_models(request: HttpRequest, access: Access) -> HttpResponse:
+    words = request.GET.get("q", "").strip()
+    models = library.visible_models(access).filter(Q(name__icontains=words) | Q(source_query__icontains=words))
+    page = Paginator(models, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = [Shown(access, model) for model in page]
+    return render(request, "mental_models/list.html", {"page": page, "rows": rows, "words": words} | _watching(rows))
+
+
+@bank_page(Permission.READ)
+def show_model(request: HttpRequest, access: Access) -> HttpResponse:
+    shown = Shown(access, library.find_model(access, request.GET.get("id", "")))
+    versions = list(shown.model.versions.defer("response").order_by("-pk"))
+    asked = next((each for each in versions if str(each.pk) == request.GET.get("version")), None)
+    context: dict[str, Any] = {"shown": shown, "model": shown.model, "versions": versions}
+    if version := asked or shown.model.current:
+        earlier = next((each for each in versions if each.pk < version.pk), None)
+        context |= {"version": version, "earlier": earlier, "sources": _sources(access, version)}
+        if earlier and "changes" in request.GET:
+            context["changes"] = compare(earlier.content, version.content)
+        else:
+            context["content"] = as_html(version.content)
+    return render(request, "mental_models/model.html", context | _watching([shown]))
+
+
+@bank_page(Permission.CONFIGURE)
+def add(request: HttpRequest, access: Access) -> HttpResponse:
+    offered = {name: request.GET[name] for name in ("source_query", "tags", "tags_match") if name in request.GET}
+    form = MentalModelForm(request.POST or None, initial=offered)
+    if form.is_valid():
+        model, _ = library.create_model(access, library.NewModel.model_validate(dict(form.changes)))
+        return _to_model(request, access, model.public_id)
+    return render_dialog(request, "mental_models/edit.html", {"form": form})
+
+
+@bank_page(Permission.CONFIGURE)
+def edit(request: HttpRequest, access: Access) -> HttpResponse:
+    model = library.find_model(access, request.GET.get("id", ""))
+    form = MentalModelForm.of(model, request.POST or None)
+    if form.is_valid():
+        if question_changed(library.update_model(access, model.public_id, form.changes)):
+            library.request_refresh(access, model.public_id)
+        messages.success(request, "Saved.")
+        return _to_model(request, access, model.public_id)
+    return render_dialog(request, "mental_models/edit.html", {"form": form, "model": model})
+
+
+@require_POST
+@bank_page(Permission.CONFIGURE)
+def refresh(request: HttpRequest, access: Access) -> HttpResponse:
+    library.request_refresh(access, request.GET.get("id", ""))
+    return _to_model(request, access, request.GET["id"])
+
+
+@bank_page(Permission.CONFIGURE)
+def remove(request: HttpRequest, access: Access, deleting: bool) -> HttpResponse:
+    model = library.find_model(access, request.GET.get("id", ""))
+    if request.method != "POST":
+        return render(request, "mental_models/remove.html", {"model": model, "deleting": deleting})
+    if not deleting:
+        library.clear_model(access, model.public_id)
+        return _to_model(request, access, model.public_id)
+    library.delete_model(access, model.public_id)
+    messages.success(request, "The mental model is deleted.")
+    return go_to(request, reverse("mental_models", args=[access.bank.public_id]))
+
+
+def _sources(access: Access, version: Version) -> list[Memory | None]:
+    """In the order of its citations. An observation may since have been merged into another."""
+    memories = Memory.objects.visible_to(access).with_document_id().in_bulk(version.citations, field_name="public_id")
+    return [memories.get(memory_id) for memory_id in version.citations]
+
+
+def _watching(shown: list[Shown]) -> dict[str, bool]:
+    open_work = any(each.is_refreshing for each in shown)
+    return {"open_work": open_work, "no_worker": open_work and not queue.worker_is_running()}
+
+
+def _to_model(request: HttpRequest, access: Access, model_id: str) -> HttpResponse:
+    return go_to(request, reverse("mental_model", args=[access.bank.public_id], query={"id": model_id}))
+
+
+MODELS = "banks/<bank_id>/mental-models"
+urlpatterns = [
+    path(f"{MODELS}/", list_models, name="mental_models"),
+    path(f"{MODELS}/new/", add, name="add_mental_model"),
+    path(f"{MODELS}/model/", show_model, name="mental_model"),
+    path(f"{MODELS}/model/edit/", edit, name="edit_mental_model"),
+    path(f"{MODELS}/model/refresh/", refresh, name="refresh_mental_model"),
+    path(f"{MODELS}/model/clear/", remove, {"deleting": False}, name="clear_mental_model"),
+    path(f"{MODELS}/model/delete/", remove, {"deleting": True}, name="delete_mental_model"),
+]

@@ -1,0 +1,140 @@
+"""Finding, creating and changing mental models."""
+
+import re
+import uuid
+from collections import Counter
+from fnmatch import fnmatchcase
+from typing import Annotated
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.utils import timezone
+from pydantic import BaseModel, Field, StringConstraints
+
+from banks.access import Access, lock_bank
+from banks.errors import Conflict, NotFound, Refusal
+from banks.models import Bank, Operation
+from banks.wire import Tags
+from memories.mental_models.models import MentalModel, Version
+from memories.mental_models.settings import Trigger, next_cron_time, request_of, subject_for
+from memories.mental_models.triggers import cancel_refreshes, queue_refresh
+from memories.mental_models.withholding import withhold_versions
+from memories.reflect.request import Question
+from memories.words import terms
+
+MOST_MODELS = 100_000
+LONGEST_ID = 200
+LONGEST_NAME = 200
+LONGEST_QUESTION = 10_000
+FEWEST_TOKENS, MOST_TOKENS = 256, 8192
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME)]
+SourceQuery = Annotated[Question, Field(max_length=LONGEST_QUESTION)]
+
+
+class ModelChanges(BaseModel):
+    """None leaves a field as it is."""
+
+    name: Name | None = None
+    source_query: SourceQuery | None = None
+    tags: Tags | None = None
+    max_tokens: Annotated[int, Field(ge=FEWEST_TOKENS, le=MOST_TOKENS)] | None = None
+    trigger: Trigger | None = None
+
+
+class NewModel(ModelChanges):
+    id: Annotated[str, Field(max_length=LONGEST_ID)] | None = None
+    name: Name
+    source_query: SourceQuery
+
+
+def visible_models(access: Access) -> QuerySet[MentalModel]:
+    """Each with its content, and `failed_at` if its latest refresh failed."""
+    failed = Operation.objects.filter(refresh__model=OuterRef("pk"), status=Operation.Status.FAILED, superseded=False)
+    models = MentalModel.objects.visible_to(access).select_related("current").order_by("-created_at", "pk")
+    return models.annotate(failed_at=Subquery(failed.order_by("-finished_at").values("finished_at")[:1]))
+
+
+def find_model(access: Access, model_id: str) -> MentalModel:
+    try:
+        return visible_models(access).get(public_id=model_id)
+    except MentalModel.DoesNotExist:
+        raise NotFound("This bank has no such mental model.") from None
+
+
+def history_of(model: MentalModel) -> QuerySet[Version]:
+    return model.versions.exclude(replaced_at=None).order_by("-pk")
+
+
+def count_model_tags(access: Access, pattern: str = "") -> list[tuple[str, int]]:
+    """The most used first. `pattern` ignores case, and `*` in it stands for any text."""
+    tag_lists = MentalModel.objects.visible_to(access).values_list("tags", flat=True)
+    counts = Counter(tag for tags in tag_lists for tag in set(tags))
+    glob = pattern.lower().replace("[", "[[]").replace("?", "[?]") or "*"
+    matching = [(tag, count) for tag, count in counts.items() if fnmatchcase(tag.lower(), glob)]
+    return sorted(matching, key=lambda entry: (-entry[1], entry[0]))
+
+
+@transaction.atomic
+def create_model(access: Access, new: NewModel) -> tuple[MentalModel, UUID]:
+    """Returns the model, and the operation that writes its first content."""
+    bank = lock_bank(access.bank)
+    if new.id and (new.id.strip() in ("", ".", "..") or re.search(r"[\x00-\x1f\x7f]", new.id)):
+        raise Refusal("A mental model's id cannot be blank, '.' or '..', or contain a control character.")
+    if bank.mental_models.filter(public_id=new.id).exists():
+        raise Conflict(f"A mental model with the id {new.id!r} already exists. Choose another id, or change that one.")
+    if bank.mental_models.count() >= MOST_MODELS:
+        raise Refusal(f"A bank may have {MOST_MODELS:,} mental models at most. Delete some first.")
+    model = MentalModel(bank=bank, public_id=new.id or f"mm-{uuid.uuid4().hex}")
+    _save(access, bank, model, new)
+    return model, queue_refresh(bank, model)
+
+
+@transaction.atomic
+def update_model(access: Access, model_id: str, changes: ModelChanges) -> MentalModel:
+    bank, model = lock_bank(access.bank), find_model(access, model_id)
+    earlier_subject = model.subject
+    _save(access, bank, model, changes)
+    if model.subject != earlier_subject:  # its new readers must not see what was written from other memories
+        Operation.objects.filter(refresh__model=model).update(subject=model.subject)
+        withhold_versions(bank, model.versions.all())
+    return find_model(access, model_id)
+
+
+@transaction.atomic
+def request_refresh(access: Access, model_id: str) -> UUID:
+    return queue_refresh(lock_bank(access.bank), find_model(access, model_id))
+
+
+@transaction.atomic
+def clear_model(access: Access, model_id: str) -> MentalModel:
+    """Its content moves to its history, and the next refresh starts from nothing."""
+    lock_bank(access.bank)
+    model = find_model(access, model_id)
+    model.versions.filter(replaced_at=None).update(replaced_at=timezone.now())
+    model.current, model.withheld = None, False
+    model.save(update_fields=["current", "withheld"])
+    return model
+
+
+@transaction.atomic
+def delete_model(access: Access, model_id: str) -> None:
+    lock_bank(access.bank)
+    model = find_model(access, model_id)
+    cancel_refreshes(model)
+    model.delete()
+
+
+def _save(access: Access, bank: Bank, model: MentalModel, changes: ModelChanges) -> None:
+    for name in ("name", "source_query", "tags", "max_tokens"):
+        if (value := getattr(changes, name)) is not None:
+            setattr(model, name, value)
+    if changes.trigger:
+        earlier_cron, model.trigger = model.trigger.get("refresh_cron"), changes.trigger.over(model.trigger)
+        if (cron := model.trigger.get("refresh_cron")) != earlier_cron:
+            model.next_cron_at = next_cron_time(cron)
+    request_of(model).tag_filter(access)  # a filter that is too large is refused now, and not at each refresh
+    model.subject = subject_for(bank, model)
+    model.terms = sorted(set(terms(f"{model.name}\n{model.source_query}")))
+    model.save()

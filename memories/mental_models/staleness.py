@@ -1,0 +1,31 @@
+"""What a bank has learned since a model was refreshed."""
+
+from django.db.models import Q
+
+from banks.models import Bank
+from memories.mental_models.models import MentalModel
+from memories.mental_models.settings import reader_for, recipe_of, request_of
+from memories.models import Memory, MemoryQuerySet, SearchIndex
+
+
+def facts_in_scope(bank: Bank, model: MentalModel) -> MemoryQuerySet:
+    reader = reader_for(bank, model)
+    return Memory.objects.visible_to(reader).active().filter(request_of(model).fact_filter(reader))
+
+
+def written_since_refresh(bank: Bank, model: MentalModel) -> MemoryQuerySet:
+    facts, version = facts_in_scope(bank, model), model.current
+    if version is None:
+        return facts
+    if SearchIndex.objects.filter(bank=bank, revision=version.bank_revision).exists():
+        return facts.none()  # nothing at all has changed, which saves reading the bank to find that out
+    # A memory is dated when it is drafted, which may be well before it is stored. Its id is given on storing.
+    return facts.filter(Q(pk__gt=version.last_memory_id) | Q(updated_at__gt=version.read_at))
+
+
+def question_changed(model: MentalModel) -> bool:
+    return model.current is not None and model.current.recipe != recipe_of(model)
+
+
+def is_stale(bank: Bank, model: MentalModel) -> bool:
+    return question_changed(model) or written_since_refresh(bank, model).exists()

@@ -1,0 +1,155 @@
+"""One search: the facts that bear on a question, how well each fits it, and what the bank now believes of them."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import regex
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import OuterRef, QuerySet
+
+from banks.access import Access
+from memories.inference.loading import can_read, reranker
+from memories.models import Memory, MemoryQuerySet
+from memories.observations.models import Evidence
+from memories.observations.standing import source_ids, standing_of
+from memories.recall.pipeline import Recall, recall
+from memories.reflect.request import ReflectRequest
+from memories.search.methods import count_terms, rarity
+from memories.words import terms
+
+READING_SECONDS = 5
+MOST_READ = 8  # by the reranker here, where recall did not have it read them
+# These say what kind of answer is wanted, and no memory need hold them.
+ASKING_TERMS = frozenset(
+    terms(
+        "anything background describe everything facts far give important info information key know learned list main "
+        "memories overview please profile recall remember show summarise summarize summary tell things user"
+    )
+)
+_NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}+")
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    memory: Memory
+    sources: tuple[int, ...]  # the facts that its text comes from: itself, or all that an observation was made from
+    behind: float = 0  # how far recall's score lies under the best
+    logit: float | None = None  # the reranker's reading of it beside the question
+    coverage: float = 0  # its share of the question's words, names apart and rare words counting for more
+    outdated: bool = False
+
+    @property
+    def is_observation(self) -> bool:
+        return self.memory.type == Memory.Type.OBSERVATION
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    question: str
+    findings: list[Finding]  # best first
+    wanted: dict[str, float]  # the question's words, names apart, and how rare each is in the bank
+    unknown: frozenset[str]  # those that no memory holds
+    strangers: list[str]  # the question's names that no memory holds
+    best_score: float
+    is_empty: bool  # there was no memory to search
+
+    @property
+    def is_broad(self) -> bool:
+        """It asks for whatever is known, at most of someone."""
+        return not self.wanted
+
+    def share(self, held: set[str] | frozenset[str]) -> float:
+        total = sum(self.wanted.values())
+        return sum(weight for term, weight in self.wanted.items() if term in held) / total if total else 1
+
+
+def search(access: Access, request: ReflectRequest, query: str, most: int) -> Search:
+    run = recall(access, request.as_recall(query))
+    found = _understand(run)
+    rows = run.ranked[:most]
+    memories = _readable(access, request).in_bulk([run.pool.ids[row] for row in rows])
+    findings = [
+        Finding(memory, (memory.pk,), found.best_score - _score(run, row), run.logits.get(row))
+        for row in rows
+        if (memory := memories.get(run.pool.ids[row]))
+    ]
+    if found.is_broad and not run.query.entities:
+        newest = _readable(access, request).filter(type__in=request.searched_types()).newest_first()[:most]
+        findings = [Finding(memory, (memory.pk,)) for memory in {each.fingerprint: each for each in newest}.values()]
+    findings = _with_beliefs(access, request, measure(found, findings), asks_of_a_time=run.query.window is not None)
+    return replace(found, findings=findings)
+
+
+def measure(found: Search, findings: Sequence[Finding]) -> list[Finding]:
+    """Sets how well each fits the search's question."""
+    unread = [each for each in findings[:MOST_READ] if each.logit is None]
+    logits: dict[int, float] = {}
+    if unread and not found.is_broad and can_read(reranker(), found.question):
+        texts = [each.memory.text for each in unread]
+        scores = reranker().score(found.question, texts, time.monotonic() + READING_SECONDS) or ()
+        logits = {each.memory.pk: score for each, score in zip(unread, scores, strict=False)}
+    return [
+        replace(each, logit=logits.get(each.memory.pk, each.logit), coverage=found.share(set(terms(each.memory.text))))
+        for each in findings
+    ]
+
+
+def load_findings(memories: QuerySet[Memory]) -> list[Finding]:
+    """An observation's text and its facts are read in one statement, so that the two belong together."""
+    facts = ArraySubquery(Evidence.objects.filter(observation=OuterRef("pk")).values("fact"))
+    return [Finding(memory, tuple(memory.fact_ids or [memory.pk])) for memory in memories.annotate(fact_ids=facts)]
+
+
+def _readable(access: Access, request: ReflectRequest) -> MemoryQuerySet:
+    return Memory.objects.visible_to(access).active().filter(request.tag_filter(access)).with_document_id()
+
+
+def _score(run: Recall, row: int) -> float:
+    return float(sum(part[row] for part in run.parts.values()))
+
+
+def _understand(run: Recall) -> Search:
+    question = run.query.question
+    named = {term for entity in run.query.entities for term in terms(question[slice(*entity.span)])}
+    asked = set(terms(question)) - named - ASKING_TERMS
+    holders = count_terms(run.scope, sorted(asked)) if asked else {}
+    unknown = frozenset(asked - holders.keys())
+    return Search(
+        question=question,
+        findings=[],
+        wanted={term: rarity(run.scope, holders.get(term, 1)) for term in asked},
+        unknown=unknown,
+        strangers=[name for name in dict.fromkeys(_NAME.findall(question)) if unknown.intersection(terms(name))],
+        best_score=_score(run, run.ranked[0]) if run.ranked else 0,
+        is_empty=not run.scope.size,
+    )
+
+
+def _with_beliefs(
+    access: Access, request: ReflectRequest, facts: Sequence[Finding], *, asks_of_a_time: bool
+) -> list[Finding]:
+    """An observation takes the place of the facts that repeat it. A superseded fact follows what replaced it."""
+    standings = standing_of(access, [each.memory.pk for each in facts])
+    beliefs = {fact: found[0] for fact, found in standings.items()}
+    has_observations = request.allows(Memory.Type.OBSERVATION)
+    has_facts = request.fact_types is None or set(request.fact_types) != {Memory.Type.OBSERVATION}
+    changed = {belief.observation for belief in beliefs.values() if not belief.supports}
+    telling = changed | {each.observation for each in beliefs.values() if each.proof_count > 1 or not has_facts}
+    # What speaks for each belief: its observation or, where those are not wanted, its latest fact.
+    voices = {each: each for each in telling}
+    if not has_observations:
+        voices = {each: latest[0] for each, latest in source_ids(access, changed, 1).items() if latest}
+    wanted = _readable(access, request).filter(pk__in=voices.values())
+    loaded = {each.memory.pk: each for each in load_findings(wanted) if request.allows(each.memory.type)}
+
+    findings: dict[int, Finding] = {}
+    for fact in facts:
+        belief = beliefs.get(fact.memory.pk)
+        voice = loaded.get(voices.get(belief.observation, 0)) if belief else None
+        outdated = belief is not None and belief.superseded_by is not None
+        current = [replace(fact, memory=voice.memory, sources=voice.sources)] if voice else []
+        itself = [replace(fact, outdated=outdated)] if has_facts and (outdated or not voice) else []
+        for finding in itself + current if asks_of_a_time else current + itself:
+            findings.setdefault(finding.memory.pk, finding)
+    return list(findings.values())

@@ -1,0 +1,164 @@
+"""One question in the course of being answered: its tools, and the record of what it did and spent."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+
+from banks.access import Access
+from memories.directives.library import directives_for
+from memories.directives.models import Directive
+from memories.llm import Meter, Usage
+from memories.mental_models.models import MentalModel
+from memories.mental_models.staleness import is_stale
+from memories.models import Memory
+from memories.reflect.evidence import ASKING_TERMS, Finding, Search, load_findings, search
+from memories.reflect.request import ReflectRequest
+from memories.reflect.traits import Traits
+from memories.words import terms
+
+CANDIDATES, THOROUGH_CANDIDATES = 16, 40
+MODELS_COMPARED = 500
+MODELS_READ = 3
+MODEL_OVERLAP = 0.5  # the share of a question's words that a model's name and question must hold
+
+
+@dataclass(slots=True)
+class ToolCall:
+    tool: str
+    query: str
+    iteration: int
+    milliseconds: int = 0
+    output: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+
+    @property
+    def found(self) -> int:
+        return sum(map(len, self.output.values()))
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A version of a mental model, with the memories that its citations stand for."""
+
+    model: MentalModel
+    content: str
+    cited: dict[int, Finding]  # by their number in `content`
+    sources: frozenset[int]
+    stale: bool
+
+
+@dataclass
+class Inquiry:
+    """It is also the meter of its own model calls, and passes each on to the bank's."""
+
+    access: Access
+    request: ReflectRequest
+    meter: Meter
+    thorough: bool = False  # for a mental model: more evidence, and weak evidence rather than none
+    trait_changes: Traits = field(default_factory=dict)
+    on_step: Callable[[str], None] = lambda step: None
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    model_calls: list[tuple[str, Usage]] = field(default_factory=list)
+    purpose: str = ""  # of the model call under way
+    _searches: dict[str, Search] = field(default_factory=dict)
+
+    @cached_property
+    def traits(self) -> Traits:
+        return {**self.access.bank.config.disposition, **self.trait_changes}
+
+    @cached_property
+    def directives(self) -> list[Directive]:
+        tags = self.request.tag_filter(self.access)
+        return directives_for(self.access, tags, everything=bool(self.request.apply_all_directives))
+
+    @property
+    def tokens(self) -> tuple[int, int]:
+        """Sent to the language model, and received from it."""
+        used = [usage for _, usage in self.model_calls]
+        return sum(each.input_tokens for each in used), sum(each.output_tokens for each in used)
+
+    def before_call(self) -> None:
+        self.on_step("llm")
+        self.meter.before_call()
+
+    def after_call(self, usage: Usage) -> None:
+        self.model_calls.append((self.purpose, usage))
+        self.meter.after_call(usage)
+
+    def models_in_scope(self) -> QuerySet[MentalModel]:
+        request, models = self.request, MentalModel.objects.visible_to(self.access).exclude(current=None)
+        if request.exclude_mental_models:
+            return models.none()
+        return models.filter(request.tag_filter(self.access)).exclude(
+            public_id__in=request.exclude_mental_model_ids or ()
+        )
+
+    def search_mental_models(self, query: str) -> list[Reading]:
+        if self.request.exclude_mental_models:
+            return []
+        with self._tool("search_mental_models", query) as call:
+            asked = set(terms(query[:2000]))
+            asked = asked - ASKING_TERMS or asked
+            named = self.models_in_scope().filter(terms__overlap=list(asked)).order_by("-refreshed_at")
+            shares = {
+                pk: len(asked.intersection(held)) / len(asked)
+                for pk, held in named.values_list("pk", "terms")[:MODELS_COMPARED]
+            }
+            best = sorted((pk for pk in shares if shares[pk] > MODEL_OVERLAP), key=lambda pk: -shares[pk])[:MODELS_READ]
+            models = self.models_in_scope().select_related("current").in_bulk(best)
+            readings = [reading for pk in best if pk in models and (reading := self.read(models[pk]))]
+            call.output["mental_models"] = [
+                {"id": each.model.public_id, "name": each.model.name, "is_stale": each.stale} for each in readings
+            ]
+        return readings
+
+    def search_memories(self, query: str) -> Search:
+        """Observations, then facts. One search finds both, since an observation is found through its facts."""
+        for tool, key, of_observations in (
+            ("search_observations", "observations", True),
+            ("recall", "memories", False),
+        ):
+            if of_observations and not self.request.allows(Memory.Type.OBSERVATION):
+                continue
+            with self._tool(tool, query) as call:
+                found = self.search(query)
+                memories = [each.memory for each in found.findings if each.is_observation == of_observations]
+                call.output[key] = [{"id": str(each.public_id), "text": each.text} for each in memories]
+        return found
+
+    def search(self, query: str) -> Search:
+        if query not in self._searches:
+            most = THOROUGH_CANDIDATES if self.thorough else CANDIDATES
+            self._searches[query] = search(self.access, self.request, query, most)
+        return self._searches[query]
+
+    def read(self, model: MentalModel) -> Reading | None:
+        """None if it draws on a memory that this request's filters shut out, as an untagged model may."""
+        version = model.current
+        sources = frozenset(version.sources.values_list("pk", flat=True)) if version else frozenset()
+        readable = Memory.objects.visible_to(self.access).active()
+        allowed = readable.filter(self.request.fact_filter(self.access), pk__in=sources)
+        if version is None or not sources or allowed.count() < len(sources):
+            return None
+        loaded = {
+            each.memory.public_id: each
+            for each in load_findings(readable.with_document_id().filter(public_id__in=version.citations))
+        }
+        cited = {
+            number: loaded[memory_id]
+            for number, memory_id in enumerate(version.citations, 1)
+            if memory_id in loaded and self.request.allows(loaded[memory_id].memory.type)
+        }
+        return Reading(model, version.content, cited, sources, is_stale(self.access.bank, model))
+
+    @contextmanager
+    def _tool(self, tool: str, query: str) -> Iterator[ToolCall]:
+        self.on_step(tool)
+        call, started = ToolCall(tool, query, iteration=len(self.model_calls) + 1), time.monotonic()
+        yield call
+        call.milliseconds = round((time.monotonic() - started) * 1000)
+        self.tool_calls.append(call)

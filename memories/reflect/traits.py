@@ -1,0 +1,103 @@
+"""Chooses what to cite. Skepticism, literalism and empathy each bend the choice. Pure functions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import regex
+
+from banks.config import NEUTRAL_TRAIT
+from memories.reflect.confidence import support
+from memories.reflect.evidence import Finding, Search
+
+Traits = Mapping[str, int]
+
+# By a trait's level, from 1 to 5.
+SUPPORT_NEEDED = {1: -2.5, 2: -1.2, 3: 0.0, 4: 1.0, 5: 2.0}
+REACH = {1: 12.0, 2: 9.0, 3: 7.0, 4: 5.0, 5: 4.0}  # how far behind the best a memory may lie
+FEELING_BONUS = {1: -3.0, 2: -1.0, 3: 0.0, 4: 2.0, 5: 20.0}
+NO_DIFFERENCE = "Made no difference to this answer."
+
+_FEELING = regex.compile(
+    r"""\b(?:
+        (?<=\b(?:i|we|they|you|really|not|n['’]t)\ )like | likes | liked | dislik\w+ | lov(?:e[sd]?|ing) | hat(?:e[sd]?)
+        | prefer\w* | favou?rite | enjoy\w* | adore\w* | feel(?:s|ings?)? | felt | wish\w* | hop(?:e[sd]?|ing) | rather
+        | (?:un)?happy | sad | glad | upset | angry | annoy\w+ | frustrat\w+ | worr(?:y|ie[sd]) | anxious | nervous
+        | afraid | scared | fear\w* | excited | thrilled | proud | lonely | stress\w* | overwhelm\w+ | grateful
+        | disappoint\w+ | relieved | dread\w* | ashamed | embarrass\w+ | (?:un)?comfortable | mood | emotion\w*
+    )\b""",
+    regex.IGNORECASE | regex.VERBOSE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    trait: str
+    level: int
+    sentence: str
+
+
+def weigh(found: Search, traits: Traits, most: int) -> list[Finding]:
+    """The findings worth reading, best first."""
+    findings = [each for each in found.findings if each.behind <= REACH[traits["literalism"]]]
+    if traits["literalism"] > NEUTRAL_TRAIT:
+        findings = [each for each in findings if each.coverage > (0.5 if traits["literalism"] == 5 else 0)]
+    if not _FEELING.search(found.question):  # one who asks about feelings gets them in any case
+        bonus = FEELING_BONUS[traits["empathy"]]
+        if traits["empathy"] == 1:
+            findings = [each for each in findings if not _FEELING.search(each.memory.text)] or findings
+        if bonus:
+            findings.sort(
+                key=lambda each: (each.outdated, each.behind - bonus * bool(_FEELING.search(each.memory.text)))
+            )
+    return findings[:most]
+
+
+def choose(found: Search, traits: Traits, most: int, *, thorough: bool) -> list[Finding]:
+    """What to quote, or nothing if the evidence is too weak. A `thorough` answer gives what there is, however weak."""
+    findings = weigh(found, traits, most)
+    needed = SUPPORT_NEEDED[traits["skepticism"]]
+    if thorough and traits["skepticism"] <= NEUTRAL_TRAIT:
+        return findings
+    return findings if findings and support(found, findings) >= needed - 2 * thorough else []
+
+
+def effects(found: Search, traits: Traits, most: int, *, thorough: bool) -> list[Effect]:
+    """What each trait changed, found by choosing again with that one set to balanced."""
+    chosen = choose(found, traits, most, thorough=thorough)
+    return [
+        Effect(trait, level, _difference(trait, level, chosen, choose(found, balanced, most, thorough=thorough)))
+        for trait, level in traits.items()
+        for balanced in [{**traits, trait: NEUTRAL_TRAIT}]
+    ]
+
+
+def _difference(trait: str, level: int, chosen: list[Finding], balanced: list[Finding]) -> str:
+    ours, usual = [each.memory.pk for each in chosen], [each.memory.pk for each in balanced]
+    if level == NEUTRAL_TRAIT:
+        return "Balanced: the evidence is taken as it ranks."
+    if bool(ours) != bool(usual):
+        return (
+            "Answered where a balanced reading would not."
+            if ours
+            else "Declined where a balanced reading would answer."
+        )
+    if trait == "skepticism" and ours:
+        return (
+            "Marked each claim that has only one source."
+            if level > NEUTRAL_TRAIT
+            else "Gave no warning of thin evidence."
+        )
+    added, dropped = len(set(ours) - set(usual)), len(set(usual) - set(ours))
+    if trait == "literalism" and (added or dropped):
+        if level > NEUTRAL_TRAIT:
+            return f"Left out {_memories(dropped)} that did not match the question directly."
+        return f"Added {_memories(added)} related only loosely."
+    if trait == "empathy" and ours != usual:
+        if level > NEUTRAL_TRAIT:
+            return "Moved up what people said they feel or prefer."
+        return f"Left out {_memories(dropped)} about feelings." if dropped else "Moved down what people said they feel."
+    return NO_DIFFERENCE
+
+
+def _memories(count: int) -> str:
+    return f"{count} {'memory' if count == 1 else 'memories'}"
