@@ -6,10 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 
+from memories.dates import lead_ins, named, relative
 from memories.dates.days import Days
-from memories.dates.rules import RULES, Context, Reading, Unreadable, read_phrase
+from memories.dates.grammar import Context, Reading, Rules, Unreadable, read_phrase
 from memories.dates.words import TRIGGERS
 
+RULES = Rules([*named.rule, *relative.rule, *lead_ins.rule])
 EARLIEST_YEAR, LATEST_YEAR = 1000, 9000
 ASCII_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 LETTERS_ONLY = bytes(byte if chr(byte) in string.ascii_lowercase else ord(" ") for byte in range(256))
@@ -58,7 +60,7 @@ def find_dates(text: str, anchor: datetime | None) -> list[DateMention]:
     if len(lowered) != len(text):  # "İ" lower-cases to two characters, which would move every span after it.
         lowered = text.translate(ASCII_LOWER_CASE)
     zone = timezone(anchor.utcoffset() or timedelta()) if anchor else UTC
-    context, mentions, position = Context(text, lowered, anchor), [], 0
+    context, mentions, position = Context(RULES, text, lowered, anchor), [], 0
     while candidate := ANY_RULE.search(lowered, position):
         start = candidate.start()
         try:
@@ -68,8 +70,8 @@ def find_dates(text: str, anchor: datetime | None) -> list[DateMention]:
             continue
         position = reading.stop if reading else start + 1
         if reading and EARLIEST_YEAR <= reading.days.first.year <= reading.days.last.year <= LATEST_YEAR:
-            relative = reading != read_without_anchor(context, start)
-            mentions.append(DateMention(period_of(reading.days, zone), (start, position), relative, reading.days.vague))
+            anchored = reading != read_without_anchor(context, start)
+            mentions.append(DateMention(period_of(reading.days, zone), (start, position), anchored, reading.days.vague))
     return mentions
 
 
