@@ -1,23 +1,33 @@
-"""Spell out the xlsx cells whose format office-oxide ignores: it reads 07:40 as 0.3194, and the code 00815 as 815."""
+"""Spell out the xlsx cells whose format office-oxide gets wrong.
+
+It reads 07:40 as 0.3194, the code 00815 as 815, 815 kg as "General kg", and the fraction 1/2 as "1 /".
+"""
 
 import io
 import re
 import zipfile
 from collections.abc import Callable
+from fractions import Fraction
 from functools import partial
 from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
 Spelling = Callable[[float], str]
 
 STYLES = "xl/styles.xml"
-BUILT_IN = {"18": "h:mm", "19": "h:mm:ss", "20": "h:mm", "21": "h:mm:ss", "45": "mm:ss", "46": "[h]:mm:ss"}
-DECORATION = re.compile(r'\[\$-[^\]]*\]|AM/PM|;@$|[\\"]', re.IGNORECASE)
-CLOCK = re.compile(r"(\[h+\]|h+):mm?(:ss)?|mm?:ss", re.IGNORECASE)
-PADDED = re.compile(r"0[0 -]*0")
+BUILT_IN = {"12": "# ?/?", "13": "# ??/??", "45": "mm:ss", "46": "[h]:mm:ss", "47": "mm:ss.0"}
+BUILT_IN |= {"18": "h:mm", "19": "h:mm:ss", "20": "h:mm", "21": "h:mm:ss"}
+DECORATION = re.compile(r"\[(?![hms]+\])[^\]]*\]|AM/PM|[_*].", re.IGNORECASE)
+LITERAL = r'(?:"[^"]*"|\\.|[ $€£])*'
+WORDED = re.compile(rf"({LITERAL})(.+?)({LITERAL})", re.DOTALL)
+QUOTING = re.compile(r'[\\"]')
+CLOCK = re.compile(r"(?:(?:\[h+\]|h+)[:.]mm?(?:[:.]ss)?|(?:\[m+\]|mm?)[:.]ss)(?:\.(?P<decimals>0+))?")
+GROUPED = re.compile(r"0[0 -]*0|[#0(]+[ )-][#0 )-]*[#0]")
+FRACTION = re.compile(r"(?:[#0] )?[?#]+/(?:(?P<places>[?#]+)|(?P<fixed>[1-9]\d*))")
 NUMBER_CELL = re.compile(
     rb"<(?P<tag>(?:\w+:)?c)(?P<attributes> [^<>]*+)(?<!/)>"
     rb"(?:<(?:\w+:)?f\b[^<>]*+>(?:[^<>]*+</(?:\w+:)?f>)?)?"
-    rb"<(?P<value_tag>(?:\w+:)?v)>(?P<value>\d++\.?\d*+(?:[eE]-\d+)?)</(?P=value_tag)>"
+    rb"<(?P<value_tag>(?:\w+:)?v)>(?P<value>-?\d++\.?\d*+(?:[eE][-+]?\d\d?)?)</(?P=value_tag)>"
 )
 STYLE = re.compile(rb' s="(\d+)"')
 DAY_SECONDS = 86_400
@@ -41,14 +51,31 @@ def _spellings(styles: bytes) -> dict[int, Spelling]:
     root = ElementTree.fromstring(styles)
     custom = {entry.get("numFmtId", ""): entry.get("formatCode", "") for entry in root.iterfind("{*}numFmts/*")}
     codes = BUILT_IN | custom
-    spellings: dict[int, Spelling] = {}
-    for index, style in enumerate(root.iterfind("{*}cellXfs/*")):
-        code = DECORATION.sub("", codes.get(style.get("numFmtId", ""), "")).strip().lower()
-        if CLOCK.fullmatch(code):
-            spellings[index] = partial(_clock, code)
-        elif PADDED.fullmatch(code):
-            spellings[index] = partial(_padded, code)
-    return spellings
+    found = (_spelling(codes.get(style.get("numFmtId", ""), "")) for style in root.iterfind("{*}cellXfs/*"))
+    return {index: spelling for index, spelling in enumerate(found) if spelling}
+
+
+def _spelling(code: str) -> Spelling | None:
+    """None if the library reads this format well."""
+    # After a condition, as in a telephone number's format, the last section is the one for all other values.
+    section = code.split(";")[-1 if code.startswith("[<") else 0]
+    if not (worded := WORDED.fullmatch(DECORATION.sub("", section))):
+        return None
+    before, digits, after = (QUOTING.sub("", part) for part in worded.groups())
+    if before.endswith("("):  # An area code's bracket goes with its digits.
+        before, digits = before[:-1], f"({digits}"
+    spell: Spelling
+    if clock := CLOCK.fullmatch(digits.lower()):
+        spell = partial(_clock, clock)
+    elif GROUPED.fullmatch(digits):
+        spell = partial(_grouped, digits)
+    elif fraction := FRACTION.fullmatch(digits):
+        spell = partial(_fraction, int(fraction["fixed"] or "9" * len(fraction["places"])))
+    elif digits.lower() == "general" and (before or after):
+        spell = "{:.15g}".format
+    else:
+        return None
+    return lambda number: f"{before}{'-' if number < 0 else ''}{spell(abs(number))}{after}"
 
 
 def _spell(spellings: dict[int, Spelling], cell: re.Match[bytes]) -> bytes:
@@ -57,20 +84,29 @@ def _spell(spellings: dict[int, Spelling], cell: re.Match[bytes]) -> bytes:
     spelling = spellings.get(int(style[1])) if style else None
     if spelling is None or b' t="' in attributes:  # Under another type, the value is no number.
         return cell[0]
-    text = spelling(float(cell["value"])).encode()
+    text = escape(spelling(float(cell["value"]))).encode()
     return b'<%b%b t="str"><%b>%b</%b>' % (cell["tag"], attributes, cell["value_tag"], text, cell["value_tag"])
 
 
-def _clock(code: str, days: float) -> str:
-    minutes, seconds = divmod(round(days * DAY_SECONDS), 60)
-    if code.startswith("m"):
-        return f"{minutes:02}:{seconds:02}"
+def _clock(code: re.Match[str], days: float) -> str:
+    decimals = len(code["decimals"] or "")
+    minutes, seconds = divmod(round(days * DAY_SECONDS, decimals), 60)
+    shown_seconds = f":{seconds:0{decimals + 3 if decimals else 2}.{decimals}f}" if "s" in code[0] else ""
+    if "h" not in code[0]:
+        return f"{minutes:02.0f}{shown_seconds}"
     hours, minutes = divmod(minutes, 60)
-    is_duration = code.startswith("[")
-    return f"{hours if is_duration else hours % 24:02}:{minutes:02}" + (f":{seconds:02}" if "s" in code else "")
+    is_duration = code[0].startswith("[")
+    return f"{hours if is_duration else hours % 24:02.0f}:{minutes:02.0f}{shown_seconds}"
 
 
-def _padded(code: str, number: float) -> str:
-    places = code.count("0")
-    digits = f"{int(number + 0.5):0{places}}"
-    return digits[:-places] + code.replace("0", "{}").format(*digits[-places:])
+def _grouped(code: str, number: float) -> str:
+    """Digits fill the places from the right, and the first place takes any that are left over."""
+    places = code.count("0") + code.count("#")
+    digits = f"{int(number + 0.5):0{code.count('0')}}"
+    filling = [digits[: -places + 1], *([""] * places + list(digits))[-places + 1 :]]
+    return re.sub("[0#]", "{}", code).format(*filling).removeprefix("()").lstrip(" -")
+
+
+def _fraction(largest_denominator: int, number: float) -> str:
+    whole, part = divmod(Fraction(number).limit_denominator(largest_denominator), 1)
+    return " ".join(str(each) for each in (whole, part) if each) or "0"

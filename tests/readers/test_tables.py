@@ -86,6 +86,16 @@ def test_numbers_in_a_sheet_read_as_they_are_shown():
         "123456": (123456, "000"),
         "055-0100": (550100, "000\\-0000"),
         "unknown": ("unknown", "hh:mm"),
+        "07:12 Uhr": (0.3, 'h:mm" Uhr"'),
+        "14:24": (0.6, "hh.mm"),
+        "01:02.5": (62.5 / 86400, 47),
+        "90:00": (90 / 1440, "[mm]:ss"),
+        "815 kg": (815, 'General" kg"'),
+        "R&D -8.5": (-8.5, '"R&D "General'),
+        "2 1/4": (2.25, 12),
+        "(555) 123-4567": (5551234567, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####"),
+        "123-4567": (1234567, "[<=9999999]###-####;(###) ###-####"),
+        "(5)": (-5, "#,##0;[Red](#,##0)"),
     }
     lines = read("times.xlsx", files.xlsx(Times=[["Value"], *([cell] for cell in shown.values())])).splitlines()
     assert lines[4:] == [f"| {text} |" for text in shown]
