@@ -2,7 +2,8 @@
 
     python -m benchmarks.large_pdf [--pages 100 1000]
 
-It starts a server of its own, unless given --url, with an admin's key in HINDSIGHT_API_KEY. Memory is read from /proc.
+It starts a server of its own, unless given --url, with an admin's key in HINDSIGHT_API_KEY. The worker's memory and
+processor time are read from /proc. On a busy machine, processor time is the figure to trust.
 """
 
 import argparse
@@ -57,6 +58,7 @@ class Result:
     seconds: float
     memories: int
     megabytes: float | None
+    processor_seconds: float | None
     recalls: list[float]
     retains: list[float]
 
@@ -98,6 +100,12 @@ def resident_megabytes(pid: int) -> float:
     return total
 
 
+def processor_seconds(pid: int) -> float:
+    """Of the process and its children that have ended."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
 def timed(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
@@ -126,6 +134,7 @@ def measure(http: httpx.Client, pages: int, worker_pid: int | None) -> Result:
         if operation["status"] != "completed":
             raise SystemExit(f"The upload ended as {operation['status']}: {operation['error_message']}")
 
+    used_before = processor_seconds(worker_pid) if worker_pid else 0
     with ThreadPoolExecutor() as threads:
         recalls = threads.submit(sample, 1, lambda: timed(recall))
         retains = threads.submit(sample, 1, lambda: timed(lambda: bank.retain("The tide is out.", document_id="tide")))
@@ -134,17 +143,19 @@ def measure(http: httpx.Client, pages: int, worker_pid: int | None) -> Result:
             seconds = timed(upload)
         finally:
             ended.set()
+    used = processor_seconds(worker_pid) - used_before if worker_pid else None
     memories = ok(bank.get("/documents/report"))["memory_unit_count"]
     ok(bank.delete())
-    return Result(
-        pages, seconds, memories, max(memory.result()) if memory else None, recalls.result(), retains.result()
-    )
+    peak = max(memory.result()) if memory else None
+    return Result(pages, seconds, memories, peak, used, recalls.result(), retains.result())
 
 
 def show(result: Result) -> None:
-    memory = f"{result.megabytes:,.0f} MB" if result.megabytes else "not measured"
+    worker = "not measured"
+    if result.megabytes:
+        worker = f"{result.processor_seconds:.1f} s of processor time, peak {result.megabytes:,.0f} MB"
     print(
-        f"{result.pages:,} pages: {result.seconds:.1f} s, {result.memories:,} memories, worker's peak {memory}. "
+        f"{result.pages:,} pages: {result.seconds:.1f} s, {result.memories:,} memories. Worker: {worker}. "
         f"{len(result.recalls)} recalls: median {statistics.median(result.recalls) * 1000:,.0f} ms, "
         f"slowest {max(result.recalls) * 1000:,.0f} ms. Slowest small retain: {max(result.retains):.1f} s.",
         flush=True,
