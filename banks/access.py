@@ -1,7 +1,7 @@
 """The one gate. Each way in works out who is calling; `open_bank` decides what they may reach."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import Q, QuerySet
 
@@ -12,9 +12,21 @@ from banks.roles import Permission, Role
 MAX_BANK_ID_BYTES = 192
 
 
+@dataclass(slots=True)
+class Trail:
+    """What the gate was asked during one request. The audit log is written from it."""
+
+    changing: bool = False
+    turned_away: bool = False  # by a 404 that hides a bank
+    bank_id: str = ""
+    bank_pk: int | None = None
+    detail: str = ""  # our own words and teammates' names, never an end user's text
+
+
 @dataclass(frozen=True, slots=True)
 class Actor:
     grant: Membership | ApiKey
+    trail: Trail = field(default_factory=Trail, compare=False, repr=False)
 
     @property
     def role(self) -> Role:
@@ -38,20 +50,20 @@ class Actor:
         return role.covers(permission.least_role) and (permission.by_key or not self.is_key)
 
     def require(self, permission: Permission) -> None:
+        self.trail.changing |= permission is not Permission.READ
         if self.may(permission):
             return
+        if self.subject is not None and self.role.covers(permission.least_role):
+            raise Forbidden(f"This API key is limited to one end user, so it cannot {permission.label}.")
         if self.role.covers(permission.least_role):
             raise Forbidden(f"This API key cannot {permission.label}. Sign in to the dashboard to do that.")
+        cure = "A team admin can make a key that has it." if self.is_key else "Ask a teammate who has it."
         raise Forbidden(
-            f"The {self.role} role cannot {permission.label}: that takes the {permission.least_role} role. "
-            "A team admin can change your role."
+            f"The {self.role} role cannot {permission.label}: that takes the {permission.least_role} role. {cure}"
         )
 
     def reaches(self, bank_id: str) -> bool:
-        listed, prefix = self.grant.bank_ids, self.grant.bank_prefix
-        if listed is None and not prefix:
-            return True
-        return bank_id in (listed or ()) or bool(prefix and bank_id.startswith(prefix))
+        return bank_id in self.grant.reach
 
     def may_create(self, bank_id: str) -> bool:
         return self.may(Permission.WRITE) and self.reaches(bank_id)
@@ -83,12 +95,7 @@ class Access:
 
 
 def visible_banks(actor: Actor) -> QuerySet[Bank]:
-    limit = Q()
-    if actor.grant.bank_ids is not None:
-        limit |= Q(public_id__in=actor.grant.bank_ids)
-    if actor.grant.bank_prefix:
-        limit |= Q(public_id__startswith=actor.grant.bank_prefix)
-    return Bank.objects.filter(limit, team_id=actor.grant.team_id)
+    return Bank.objects.filter(actor.grant.reach.selecting("public_id"), team_id=actor.grant.team_id)
 
 
 def open_bank(actor: Actor, bank_id: str, *, to: Permission, create: bool = False) -> Access:
@@ -99,6 +106,7 @@ def open_bank(actor: Actor, bank_id: str, *, to: Permission, create: bool = Fals
     if not create:
         raise _no_bank(bank_id)
     bank, _ = Bank.objects.get_or_create(team_id=actor.grant.team_id, public_id=bank_id, defaults={"name": bank_id})
+    actor.trail.bank_pk = bank.pk
     return Access(actor, bank)
 
 
@@ -106,7 +114,9 @@ def open_bank_if_present(actor: Actor, bank_id: str, *, to: Permission) -> Acces
     """None for a bank that does not exist yet and that the caller could create."""
     check_bank_id(bank_id)
     bank = _find_bank(actor.grant.team_id, bank_id) if actor.reaches(bank_id) else None
+    actor.trail.bank_id, actor.trail.bank_pk = bank_id, bank.pk if bank else None
     if bank is None and not actor.may_create(bank_id):
+        actor.trail.turned_away = to is not Permission.READ or not actor.reaches(bank_id)
         raise _no_bank(bank_id)
     actor.require(to)
     return Access(actor, bank) if bank else None

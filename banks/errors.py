@@ -7,6 +7,10 @@ class Refusal(Exception):
     status = 400
 
 
+class Unauthenticated(Refusal):
+    status = 401
+
+
 class Forbidden(Refusal):
     status = 403
 
@@ -19,12 +23,24 @@ class Conflict(Refusal):
     status = 409
 
 
+class Gone(Refusal):
+    status = 410
+
+
 class TooLarge(Refusal):
     status = 413
 
 
 class Unprocessable(Refusal):
     status = 422
+
+
+class RateLimited(Refusal):
+    status = 429
+
+    def __init__(self, message: str, *, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class Unavailable(Refusal):

@@ -1,40 +1,122 @@
-"""API keys. Only a digest is stored; a key has too much entropy to need a slow hash."""
+"""API keys: making, rotating and revoking them, and letting their holders in."""
 
-import hashlib
 import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from banks.access import Actor
-from banks.errors import Forbidden
+from banks.errors import Conflict, NotFound, RateLimited, Unauthenticated
+from banks.grants import Rights, authorise, digest
 from banks.models import ApiKey, Membership
-from banks.roles import Permission, Role
+from banks.reach import Reach
+from banks.roles import Role
+from banks.throttle import Throttle
+
+LAST_USE_PRECISION = timedelta(minutes=1)
+_requests = Throttle()
 
 
-def create_key(creator: Membership, name: str, role: Role, *, subject: str | None = None) -> str:
-    """Return the secret, which cannot be shown again. The key reaches the banks that its creator does."""
-    actor = Actor(creator)
-    actor.require(Permission.MANAGE_PEOPLE)
-    if not actor.role.covers(role):
-        raise Forbidden(f"A key cannot have the {role} role, because its creator does not.")
+@transaction.atomic
+def create_key(
+    creator: Membership,
+    name: str,
+    role: Role,
+    *,
+    reach: Reach | None = None,
+    subject: str | None = None,
+    lifetime: timedelta | None = None,
+    rate_limit: int | None = None,
+) -> str:
+    """Return the secret, which cannot be shown again. Unless told, the key reaches the banks that its creator does."""
+    rights = Rights(role, reach or creator.reach)
+    authorise(Actor(creator), rights)
     secret = f"hsk_{secrets.token_hex(24)}"
     ApiKey.objects.create(
         team_id=creator.team_id,
         creator_id=creator.user_id,
         name=name,
-        role=role,
-        bank_ids=creator.bank_ids,
-        bank_prefix=creator.bank_prefix,
         subject=subject,
         prefix=secret[:10],
-        digest=_digest(secret),
+        digest=digest(secret),
+        expires_at=timezone.now() + lifetime if lifetime else None,
+        rate_limit=rate_limit,
+        **rights.columns,
     )
     return secret
 
 
+def find_key(actor: Actor, key_id: int) -> ApiKey:
+    if key := ApiKey.objects.filter(team=actor.grant.team_id, pk=key_id).select_related("creator").first():
+        return key
+    raise NotFound("This team has no such key.")
+
+
+@transaction.atomic
+def rotate_key(actor: Actor, key_id: int, *, overlap: timedelta) -> str:
+    """A new key like the old, which works on for `overlap`. Whoever rotates a key is the new one's creator."""
+    manager = authorise(actor)
+    old = find_key(actor, key_id)
+    if old.revoked_at:
+        raise Conflict("This key has been revoked. Create a new one.")
+    secret = create_key(
+        manager,
+        old.name,
+        Role(old.role),
+        reach=old.reach,
+        subject=old.subject,
+        lifetime=old.expires_at - old.created_at if old.expires_at else None,
+        rate_limit=old.rate_limit,
+    )
+    now = timezone.now()
+    if overlap:
+        old.expires_at = min(now + overlap, old.expires_at or now + overlap)
+    else:
+        old.revoked_at = now
+    old.save(update_fields=["expires_at", "revoked_at"])
+    return secret
+
+
+@transaction.atomic
+def revoke_key(actor: Actor, key_id: int) -> None:
+    key = find_key(actor, key_id)
+    authorise(actor, Rights.of(key))
+    ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now())
+
+
+def active() -> Q:
+    return Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+
+
+def keys_made_by(member: Membership) -> QuerySet[ApiKey]:
+    return ApiKey.objects.filter(active(), team=member.team_id, creator=member.user_id).order_by("name", "pk")
+
+
 def actor_for_key(secret: str) -> Actor | None:
+    """Says whose the key is, whatever its state. Pass the result through `admit` before acting for it."""
     # Every API request runs this, and building the query would take longer than running it.
-    keys = ApiKey.objects.raw("SELECT * FROM banks_apikey WHERE digest = %s", [_digest(secret)])
+    keys = ApiKey.objects.raw("SELECT * FROM banks_apikey WHERE digest = %s", [digest(secret)])
     return next(map(Actor, keys), None)
 
 
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+def admit(actor: Actor | None) -> Actor:
+    """Counts one request of a key. Refuses one that is unknown, revoked, expired or over its limit."""
+    if actor is None or not isinstance(key := actor.grant, ApiKey):
+        raise Unauthenticated(
+            "Send a valid API key as `Authorization: Bearer hsk_...`. An admin makes one on the dashboard's API keys "
+            "page, or with `hindsight-web bootstrap`."
+        )
+    if not key.is_active:
+        ended = "been revoked" if key.revoked_at else "expired"
+        raise Unauthenticated(f"This API key has {ended}. Ask a team admin for a new one.")
+    limit = key.rate_limit or settings.RATE_LIMIT_PER_MINUTE
+    if limit and (wait := _requests.take(key.pk, limit)):
+        message = f"This API key may send {limit:,} requests a minute. Try again in {wait} s."
+        raise RateLimited(message, retry_after=wait)
+    now = timezone.now()
+    if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
+        ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
+    return actor

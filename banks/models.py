@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from banks.config import BankConfig, resolve_config
+from banks.reach import Reach
 from banks.roles import Role
 
 
@@ -26,7 +27,7 @@ class Team(models.Model):
 
 
 class Grant(models.Model):
-    """A role in a team. With a list or a prefix it reaches only the banks that either names."""
+    """A role in a team, and the banks that it reaches."""
 
     team = models.ForeignKey(Team, on_delete=models.CASCADE)
     role = models.CharField(max_length=10, choices=Role)
@@ -37,6 +38,10 @@ class Grant(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.bank_ids, self.bank_prefix)
+
 
 class Membership(Grant):
     user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="memberships")
@@ -45,12 +50,69 @@ class Membership(Grant):
         constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_membership_per_team")]
 
 
+class Invitation(Grant):
+    email = models.EmailField()
+    digest = models.CharField(max_length=64, unique=True)
+    inviter = models.ForeignKey(User, on_delete=models.CASCADE)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "email"], name="one_invitation_per_team")]
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at <= timezone.now()
+
+
 class ApiKey(Grant):
     name = models.CharField(max_length=200)
     prefix = models.CharField(max_length=12)
     digest = models.CharField(max_length=64, unique=True)
     subject = models.TextField(null=True)
     creator = models.ForeignKey(User, on_delete=models.CASCADE)
+    rate_limit = models.PositiveIntegerField(null=True)  # requests a minute, in place of the server's limit
+    expires_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)  # the row stays, so that a later use is logged to its team
+    last_used_at = models.DateTimeField(null=True)
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    @property
+    def is_active(self) -> bool:
+        return not (self.revoked_at or self.has_expired)
+
+
+class AuditEntry(models.Model):
+    """Outlives the people, keys and banks that it names, so it refers to them without foreign keys."""
+
+    class Outcome(models.TextChoices):
+        DONE = "done"
+        REFUSED = "refused"
+        FAILED = "failed"
+
+    # No constraint: a team may be deleted while its last requests end. None is for a caller whom no team knows.
+    team = models.ForeignKey(Team, null=True, on_delete=models.CASCADE, db_index=False, db_constraint=False)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    caller = models.TextField()
+    caller_id = models.TextField(default="")
+    action = models.TextField()
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    status = models.PositiveSmallIntegerField(null=True)
+    bank_id = models.TextField(default="")
+    bank_pk = models.BigIntegerField(null=True)  # tells a deleted bank from a new one with its id
+    object_ids = ArrayField(models.TextField(), default=list)
+    detail = models.TextField(default="")
+    address = models.TextField(default="")
+    request_id = models.TextField(default="")
+
+    class Meta:
+        indexes = [models.Index(fields=["team", "-id"], name="audit_newest")]
+
+    @property
+    def action_label(self) -> str:
+        return self.action.replace("_", " ").capitalize()
 
 
 def new_salt() -> str:
@@ -106,6 +168,7 @@ class Operation(models.Model):
     total = models.PositiveIntegerField(default=0)
     error = models.TextField(null=True)
     superseded = models.BooleanField(default=False)  # a later write or a deletion left it nothing to do
+    automatic = models.BooleanField(default=False)  # nobody asked for it, so nobody waits on its record
     failures = models.PositiveSmallIntegerField(default=0)
     run_after = models.DateTimeField(default=timezone.now)
     sent_at = models.DateTimeField(null=True)

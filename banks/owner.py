@@ -6,6 +6,7 @@ from django.core.validators import validate_email
 from django.db import connection, transaction
 from django.utils.crypto import salted_hmac
 
+from banks.accounts.people import save_account
 from banks.errors import Conflict, Refusal
 from banks.models import Membership, Team, User
 from banks.roles import Role
@@ -31,7 +32,7 @@ def create_owner(email: str, password: str) -> Membership:
         cursor.execute("LOCK TABLE banks_user IN SHARE ROW EXCLUSIVE MODE")  # two people may hold the link
         if not needs_owner():
             raise Conflict("This server already has an owner. Sign in as them, or use their email address here.")
-        user.save()
+        save_account(user, verified=True)  # whoever sets the server up answers for their own address
         return Membership.objects.create(user=user, team=Team.objects.create(name="My team"), role=Role.OWNER)
 
 

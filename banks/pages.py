@@ -5,12 +5,14 @@ from functools import wraps
 from typing import Any, Concatenate
 from urllib.parse import urlsplit
 
+from django.conf import settings
+from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
 
 from banks.access import Access, Actor, open_bank
-from banks.errors import Forbidden
 from banks.models import Membership
 from banks.roles import Permission
 
@@ -29,9 +31,13 @@ def team_page(permission: Permission = Permission.READ) -> Callable[[TeamView], 
         def page(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
             if not request.user.is_authenticated:
                 return _ask_to_sign_in(request)
-            actor = Actor(_current_membership(request))
-            actor.require(permission)
+            memberships = vars(request)["memberships"] = memberships_of(request.user)
+            if not memberships:
+                return _without_a_team(request)
+            chosen = request.session.get(TEAM_SESSION_KEY)
+            actor = Actor(next((each for each in memberships if each.team_id == chosen), memberships[0]))
             vars(request)["actor"] = actor
+            actor.require(permission)
             return view(request, actor, **arguments)
 
         return page
@@ -78,11 +84,28 @@ def render_dialog(request: HttpRequest, template: str, context: dict[str, Any]) 
     return response
 
 
-def _current_membership(request: HttpRequest) -> Membership:
-    memberships = list(Membership.objects.filter(user=request.user.pk).select_related("team", "user").order_by("pk"))
-    if not memberships:
-        raise Forbidden("You are not a member of any team. Ask a team's admin to invite you.")
-    return next((each for each in memberships if each.team_id == request.session.get(TEAM_SESSION_KEY)), memberships[0])
+def render_as(request: HttpRequest, url: str, template: str, context: dict[str, Any]) -> HttpResponse:
+    """Answer a form with the page at `url`. A secret would have to be stored to survive a redirect."""
+    response = render(request, template, context)
+    response["HX-Push-Url"] = url
+    return response
+
+
+def absolute_url(request: HttpRequest, path: str) -> str:
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+
+
+def enter_team(request: HttpRequest, team_id: int) -> None:
+    request.session[TEAM_SESSION_KEY] = team_id
+    rotate_token(request)  # or a form still open in another tab would act on this team's bank of the same id
+
+
+def memberships_of(user: AbstractBaseUser) -> list[Membership]:
+    return list(Membership.objects.filter(user=user.pk).select_related("team", "user").order_by("pk"))
+
+
+def _without_a_team(request: HttpRequest) -> HttpResponse:
+    return go_to(request, "/") if is_htmx(request) else render(request, "teams/none.html", status=403)
 
 
 def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:

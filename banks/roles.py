@@ -18,10 +18,14 @@ class Role(models.TextChoices):
 
 
 class Permission(Enum):
-    READ = ("read or recall", Role.VIEWER, True)
+    """The words complete "This role cannot ...". docs/access.md has the same table."""
+
+    READ = ("read, recall or reflect", Role.VIEWER, True)
     WRITE = ("add, change or erase memories", Role.MEMBER, True)
     CONFIGURE = ("configure, clear or delete a bank", Role.ADMIN, True)
     MANAGE_PEOPLE = ("manage people and keys", Role.ADMIN, False)
+    READ_AUDIT = ("read the audit log", Role.ADMIN, False)
+    MANAGE_TEAM = ("manage owners, or create, rename or delete a team", Role.OWNER, False)
 
     def __init__(self, label: str, least_role: Role, by_key: bool) -> None:
         self.label = label

@@ -1,6 +1,7 @@
 """The HTTP API: who is calling, how bodies are read, and how errors are spelled."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote
@@ -8,7 +9,7 @@ from urllib.parse import quote, unquote
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import register_converter
 from ninja import NinjaAPI, Swagger
-from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.errors import HttpError, ValidationError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
@@ -27,7 +28,7 @@ import memories.reflect.api
 import memories.retain.api
 from banks.access import Actor
 from banks.errors import Refusal
-from banks.keys import actor_for_key
+from banks.keys import actor_for_key, admit
 from banks.text import parse_json
 from hindsight_web import monitoring
 from hindsight_web.failures import as_refusal, refuse
@@ -48,12 +49,25 @@ class IdConverter:
 
 
 class KeyAuth(HttpBearer):
-    def __call__(self, request: HttpRequest) -> Actor | None:
+    def __call__(self, request: HttpRequest) -> Actor:
         words = request.headers.get(self.header, "").split()
-        return self.authenticate(request, words[-1]) if words else None  # "Bearer" may be left out
+        return self.authenticate(request, words[-1] if words else "")  # "Bearer" may be left out
 
-    def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
-        return actor_for_key(token)
+    def authenticate(self, request: HttpRequest, token: str) -> Actor:
+        actor = vars(request)["actor"] = actor_for_key(token)  # the audit log names a key that is refused, too
+        return admit(actor)
+
+
+def name_action(run: Any) -> Callable[..., HttpResponse]:
+    """Routes that share a path share a URL name, so the audit log takes the function's."""
+    name = run.__self__.view_func.__name__
+
+    def named(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        vars(request)["action"] = name
+        response: HttpResponse = run(request, **arguments)
+        return response
+
+    return named
 
 
 class CleanParser(Parser):
@@ -70,6 +84,7 @@ api = NinjaAPI(
     parser=CleanParser(),
     docs=Swagger(settings={"validatorUrl": None}),
 )
+api.add_decorator(name_action, mode="view")
 api.add_router("", monitoring.router)
 for module in (
     memories.api.banks,
@@ -87,12 +102,6 @@ for module in (
     banks.operations.api,
 ):
     api.add_router("/v1/default", module.router)
-
-
-@api.exception_handler(AuthenticationError)
-def no_key(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
-    detail = "Send a valid API key as `Authorization: Bearer hsk_...`. `hindsight-web bootstrap` prints one."
-    return JsonResponse({"detail": detail}, status=401, headers={"WWW-Authenticate": "Bearer"})
 
 
 @api.exception_handler(ValidationError)

@@ -18,7 +18,9 @@ commands:
   bootstrap --email EMAIL
         Create the owner, with the password in HINDSIGHT_OWNER_PASSWORD, and print an API key.
   changepassword EMAIL
-        Set a new password for someone who has lost theirs, while the server runs.
+        Type a new password for someone who has lost theirs.
+  resetpassword EMAIL [--remove-two-step]
+        Print a one-time link with which they choose one themselves.
   worker
         Run one more background worker.
 

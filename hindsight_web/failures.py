@@ -6,11 +6,18 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
 
-from banks.errors import Forbidden, NotFound, Refusal, TooLarge, Unavailable
+from banks.errors import Forbidden, NotFound, RateLimited, Refusal, TooLarge, Unauthenticated, Unavailable
 
 API_PREFIX = "/v1/"
 API_PATHS = (API_PREFIX, "/health", "/version", "/metrics", "/openapi.json")
-TITLES = {403: "That is not allowed", 404: "Nothing here", 500: "Something broke", 503: "Try again in a moment"}
+TITLES = {
+    403: "That is not allowed",
+    404: "Nothing here",
+    410: "This link has expired",
+    429: "Too many attempts",
+    500: "Something broke",
+    503: "Try again in a moment",
+}
 
 
 class WrongMethod(Refusal):
@@ -35,7 +42,7 @@ def as_refusal(error: Exception) -> Refusal | None:
 
 
 def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    headers = {"Retry-After": "2"} if isinstance(refusal, Unavailable) else {}
+    headers = _headers(refusal)
     if request.path.startswith(API_PATHS):
         return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=headers)
     context = {
@@ -52,6 +59,17 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     return HttpResponse(render_to_string(template, context), status=refusal.status, headers=headers)
 
 
+def _headers(refusal: Refusal) -> dict[str, str]:
+    match refusal:
+        case Unauthenticated():
+            return {"WWW-Authenticate": "Bearer"}
+        case RateLimited():
+            return {"Retry-After": str(refusal.retry_after)}
+        case Unavailable():
+            return {"Retry-After": "2"}
+    return {}
+
+
 def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
     allowed = ", ".join(sorted(allowed.split(", ")))
     response = refuse(request, WrongMethod(f"This address does not take {request.method}. It takes {allowed}."))
@@ -61,6 +79,14 @@ def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return refuse(request, NotFound("There is nothing at this address. Check it for mistakes."))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, Forbidden("Your account cannot do that. It may need a password first."))
+
+
+def too_many_attempts(request: HttpRequest) -> HttpResponse:
+    return refuse(request, RateLimited("Wait a minute, then try again.", retry_after=60))
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -14,6 +14,7 @@ from django.urls import path
 from django.utils.crypto import constant_time_compare
 
 from banks.access import Access, Actor
+from banks.audit.recording import record_account
 from banks.errors import NotFound, Refusal
 from banks.keys import create_key
 from banks.operations.queue import worker_is_running
@@ -66,6 +67,7 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
         owner = create_owner(form.cleaned_data["email"], form.cleaned_data["password"])
         bank = create_bank(Actor(owner), form.cleaned_data["bank_id"], name=None, updates={})
         key = create_key(owner, "First key", Role.ADMIN)
+    record_account(request, "set_up_server", owner.user)
     login(request, owner.user)
     # No redirect: the key would have to be stored somewhere to survive it.
     return render(

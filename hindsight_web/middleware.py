@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, QueryDict
 
+from banks.audit.recording import record_request
 from banks.errors import Refusal
 from hindsight_web.failures import API_PATHS, API_PREFIX, as_refusal, refuse, wrong_method
 from hindsight_web.monitoring import REQUEST_SECONDS
@@ -48,6 +49,13 @@ class RequestMiddleware(Middleware):
             response["Content-Length"] = len(response.content)
         route = request.resolver_match.route if request.resolver_match else "unknown"
         REQUEST_SECONDS.labels(route, response.status_code).observe(time.perf_counter() - started)
+        return response
+
+
+class AuditMiddleware(Middleware):
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        response = self.get_response(request)
+        record_request(request, response.status_code)
         return response
 
 

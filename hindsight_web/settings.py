@@ -1,13 +1,16 @@
 """Django's settings, read from the environment. docs/settings.md lists the variables."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import dj_database_url
 import django_stubs_ext
 import psycopg
+from django.http.request import split_domain_port
 from psycopg.conninfo import conninfo_to_dict
 
 from banks.errors import Refusal
@@ -25,6 +28,34 @@ def _number(name: str, default: int) -> int:
     if not given.isdecimal():
         raise Refusal(f"{name} must be a whole number, such as {default}.")
     return int(given)
+
+
+def _address(name: str, example: str, schemes: Collection[str]) -> SplitResult | None:
+    if not (given := os.environ.get(name, "").strip()):
+        return None
+    with suppress(ValueError):
+        address = urlsplit(given.rstrip("/"))
+        if address.scheme in schemes and address.hostname and address.port != 0 and not any(address[2:]):
+            return address
+    raise Refusal(f"{name} must look like {example}.")
+
+
+def _openid_apps() -> list[dict[str, Any]]:
+    if not OIDC_ISSUER:
+        return []
+    if not OIDC_ISSUER.startswith(("https://", "http://")):
+        raise Refusal("HINDSIGHT_OIDC_ISSUER must look like https://login.example.org/realms/staff.")
+    if not (client_id := os.environ.get("HINDSIGHT_OIDC_CLIENT_ID")):
+        raise Refusal("HINDSIGHT_OIDC_ISSUER is set, so HINDSIGHT_OIDC_CLIENT_ID must be too.")
+    options = {"oauth_pkce_enabled": True, "verified_email": _flag("HINDSIGHT_OIDC_TRUST_EMAIL")}
+    app = {
+        "provider_id": OIDC_ISSUER,  # a person's id is unique only within its issuer
+        "name": OIDC_NAME,
+        "client_id": client_id,
+        "secret": os.environ.get("HINDSIGHT_OIDC_CLIENT_SECRET", ""),
+        "settings": {"server_url": OIDC_ISSUER, **options},
+    }
+    return [app]
 
 
 def _database() -> dict[str, Any]:
@@ -50,12 +81,46 @@ SECRET_KEY = os.environ.get("HINDSIGHT_SECRET_KEY") or state.secret_key(DATA_DIR
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS += os.environ.get("HINDSIGHT_ALLOWED_HOSTS", "").replace(",", " ").split()
 
+PUBLIC_URL = ""
+if _public := _address("HINDSIGHT_PUBLIC_URL", "https://memory.example.org, with no path", ("http", "https")):
+    PUBLIC_URL = _public.geturl()
+    ALLOWED_HOSTS.append(split_domain_port(_public.netloc)[0])
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    if _public.scheme == "https":
+        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+        SECURE_SSL_HOST = _public.netloc
+        SECURE_REDIRECT_EXEMPT = [r"^(v1/|health|version|metrics)"]  # agents and probes behind the proxy
+        SECURE_HSTS_SECONDS = 365 * 24 * 3600
+        SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+EMAIL_HOST = ""  # no mail is sent
+EMAIL_TIMEOUT = 10
+_SMTP_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
+if _smtp := _address(
+    "HINDSIGHT_SMTP_URL", "smtp+starttls://user:password@host:587, smtps://... or smtp://...", _SMTP_PORTS
+):
+    EMAIL_HOST, EMAIL_PORT = _smtp.hostname or "", _smtp.port or _SMTP_PORTS[_smtp.scheme]
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_smtp.username or ""), unquote(_smtp.password or "")
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _smtp.scheme == "smtp+starttls", _smtp.scheme == "smtps"
+    DEFAULT_FROM_EMAIL = os.environ.get("HINDSIGHT_EMAIL_FROM", "")
+    if "@" not in DEFAULT_FROM_EMAIL:
+        raise Refusal("HINDSIGHT_SMTP_URL is set, so HINDSIGHT_EMAIL_FROM must be the address that mail comes from.")
+
+RATE_LIMIT_PER_MINUTE = _number("HINDSIGHT_RATE_LIMIT_PER_MINUTE", 60_000)
+AUDIT_RETENTION_DAYS = _number("HINDSIGHT_AUDIT_RETENTION_DAYS", 365)
+
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 EMBEDDED_LOGIN = {"NAME": "postgres", "USER": "postgres"}
 DATABASES: dict[str, dict[str, Any]] = {"default": _database() | {"CONN_HEALTH_CHECKS": True}}
 DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 10}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},  # a full cache would drop lock-outs
+    }
+}
 
 MODELS_DIR = Path(os.environ.get("HINDSIGHT_MODELS_DIR") or DATA_DIR / "models")
 MODEL_RUNTIME = os.environ.get("HINDSIGHT_MODEL_RUNTIME") or "onnx"
@@ -75,6 +140,9 @@ INSTALLED_APPS = [
     "banks",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "ninja",
     "template_partials",
     "django.contrib.auth",
@@ -94,6 +162,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "hindsight_web.middleware.AuditMiddleware",
     "hindsight_web.middleware.RefusalMiddleware",
 ]
 ROOT_URLCONF = "hindsight_web.urls"
@@ -128,7 +198,20 @@ ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
-ACCOUNT_ADAPTER = "banks.accounts.ClosedAccounts"
+ACCOUNT_ADAPTER = "banks.accounts.adapters.ClosedAccounts"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
+MFA_ADAPTER = "banks.accounts.adapters.SealedAuthenticators"
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "hindsight-web"
+MFA_TOTP_TOLERANCE = 1  # a code typed just as it changes
+OIDC_ISSUER = os.environ.get("HINDSIGHT_OIDC_ISSUER", "").strip().rstrip("/")
+OIDC_NAME = os.environ.get("HINDSIGHT_OIDC_NAME") or "single sign-on"
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": _openid_apps()}}
+SOCIALACCOUNT_ADAPTER = "banks.accounts.adapters.InvitedOnly"
+SOCIALACCOUNT_EMAIL_AUTHENTICATION = SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"

@@ -1,4 +1,3 @@
-from allauth.account import views as account
 from django.urls import include, path
 from django.views.generic import RedirectView
 
@@ -17,17 +16,17 @@ PAGES = [
     "memories.directives.pages",
     "memories.retain.pages",
     "banks.operations.pages",
+    "banks.accounts.pages",
     "banks.teams.pages",
     "banks.audit.pages",
 ]
 
 urlpatterns = [
-    path("sign-in/", account.login, name="account_login"),
-    path("sign-out/", account.logout, name="account_logout"),
-    path("inactive/", account.account_inactive, name="account_inactive"),
-    path("favicon.ico", RedirectView.as_view(url="/static/logo.svg")),
+    path("favicon.ico", RedirectView.as_view(url="/static/logo.svg"), name="favicon"),
     *(path("", include(module)) for module in PAGES),
     path("", api.urls),
 ]
+handler403 = "hindsight_web.failures.forbidden"
+handler429 = "hindsight_web.failures.too_many_attempts"  # read by allauth
 handler404 = "hindsight_web.failures.not_found"
 handler500 = "hindsight_web.failures.server_error"

@@ -13,6 +13,7 @@ from celery.exceptions import SecurityWarning
 from celery.worker.state import active_requests
 from django.db import DatabaseError, connection
 
+from banks.audit.recording import prune_audit_log
 from banks.models import Operation
 from banks.operations import jobs, queue
 from hindsight_web.celery import app
@@ -53,6 +54,7 @@ def work() -> None:
     _every(10, maintain_vectors)
     _every(10, refresh_due_models)
     _every(300, prune_runs)
+    _every(3600, prune_audit_log)
     app.Worker(
         hostname=name,
         pool="threads",

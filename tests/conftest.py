@@ -66,10 +66,12 @@ def password_hash():
 @pytest.fixture
 def join(server, password_hash):
     """Makes a person with a role in a team, or in a new one. They sign in with PASSWORD."""
+    from banks.accounts.people import save_account
     from banks.models import Membership, Team, User
 
     def make(role, team=None, **limits):
-        user = User.objects.create(email=f"{role}-{uuid.uuid4().hex[:8]}@example.org", password=password_hash)
+        user = User(email=f"{role}-{uuid.uuid4().hex[:8]}@example.org", password=password_hash)
+        save_account(user, verified=False)
         return Membership.objects.create(user=user, team=team or Team.objects.create(name="Acme"), role=role, **limits)
 
     return make

@@ -8,6 +8,9 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.timesince import timesince
 
+from banks.access import Actor
+from banks.roles import Permission
+
 register = template.Library()
 
 
@@ -44,6 +47,11 @@ def updates_page() -> SafeString:
         'hx-boost="true" hx-target="#main" hx-select="#main > *" hx-select-oob="#messages" '
         'hx-swap="innerHTML show:none" hx-sync="drop"'
     )
+
+
+@register.filter
+def may(actor: Actor, permission: str) -> bool:
+    return actor.may(Permission[permission])
 
 
 @register.filter

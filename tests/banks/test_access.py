@@ -112,7 +112,7 @@ def test_two_teams_keep_the_same_bank_id_apart(bank, caller):
 def test_only_a_signed_in_admin_makes_keys_and_none_above_their_role(join, owner):
     with pytest.raises(Forbidden, match="takes the admin role"):
         create_key(join("member"), "Agent", Role.VIEWER)
-    with pytest.raises(Forbidden, match="its creator does not"):
+    with pytest.raises(Forbidden, match="takes the owner role"):
         create_key(join("admin"), "Agent", Role.OWNER)
     assert Actor(owner).may(Permission.MANAGE_PEOPLE)
     assert not actor_for_key(create_key(owner, "Agent", Role.OWNER)).may(Permission.MANAGE_PEOPLE)

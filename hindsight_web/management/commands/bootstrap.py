@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from banks.audit.recording import record_command
 from banks.errors import Refusal
 from banks.keys import create_key
 from banks.owner import create_owner, find_owner
@@ -28,4 +29,6 @@ class Command(BaseCommand):
                 self.stdout.write(f"{email} is now the owner. Their API key, shown only this once:")
             else:
                 raise Refusal("Set HINDSIGHT_OWNER_PASSWORD to the password that the owner will sign in with.")
-            self.stdout.write(create_key(owner, "Bootstrap", Role.ADMIN))
+            secret = create_key(owner, "Bootstrap", Role.ADMIN)
+            record_command("bootstrap", owner.user)
+            self.stdout.write(secret)

@@ -1,0 +1,111 @@
+"""Writes the audit log. Every request passes `record_request`, so a route or a page has nothing to do for it."""
+
+import logging
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import DatabaseError
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from banks.access import Actor
+from banks.models import ApiKey, AuditEntry, Membership, User
+from banks.throttle import Throttle
+
+logger = logging.getLogger(__name__)
+
+Outcome = AuditEntry.Outcome
+READING = ("GET", "HEAD", "OPTIONS")
+REHEARSALS = ("preview", "dry_run")  # in an action's name: it takes the right to change, and changes nothing
+REFUSALS_PER_MINUTE = 60  # of one caller and action, so that a client in a loop cannot fill the disk
+MOST_IDS = 500
+_refusals = Throttle()
+
+
+def record_request(request: HttpRequest, status: int) -> None:
+    """A change is a request that is not a GET, and that asked the gate for more than reading."""
+    actor: Actor | None = getattr(request, "actor", None)
+    refused = status in (401, 403, 429) or (actor is not None and actor.trail.turned_away)
+    if not (refused or (actor and actor.trail.changing and request.method not in READING)):
+        return
+    match = request.resolver_match
+    action = getattr(request, "action", None) or (match and match.url_name) or "request"
+    if not refused and any(word in action for word in REHEARSALS):
+        return
+    outcome = Outcome.REFUSED if refused else Outcome.DONE if status < 400 else Outcome.FAILED
+    try:
+        if actor:
+            ids = _named_ids(request, actor.grant.team_id)
+            record(actor, action, outcome, status=status, object_ids=ids, **origin(request))
+        else:
+            user = request.user if isinstance(request.user, User) else None
+            record_account(request, action, user, outcome, status=status)
+    except DatabaseError as error:  # the change stands, so its caller must not be told that it failed
+        logger.error("The audit log missed %s (%s): %s", action, outcome, str(error).partition("\n")[0])
+
+
+def record(actor: Actor, action: str, outcome: Outcome = Outcome.DONE, **fields: Any) -> None:
+    """For a way in that does not pass Django's middleware. The bank is the one that the gate was last asked for."""
+    grant, trail = actor.grant, actor.trail
+    fields |= {"bank_id": trail.bank_id, "bank_pk": trail.bank_pk, "detail": trail.detail}
+    _write([grant.team_id], caller=actor.label, caller_id=caller_id(grant), action=action, outcome=outcome, **fields)
+
+
+def record_account(
+    request: HttpRequest, action: str, user: User | None, outcome: Outcome = Outcome.DONE, **fields: Any
+) -> None:
+    """What happens to an account concerns each of its teams."""
+    caller = {"caller": user.email, "caller_id": f"user:{user.pk}"} if user else {"caller": "Unknown"}
+    _write(_teams_of(user), action=action, outcome=outcome, **caller, **origin(request), **fields)
+
+
+def record_command(action: str, user: User) -> None:
+    _write(_teams_of(user), caller="Command line", action=action, outcome=Outcome.DONE, detail=user.email)
+
+
+def caller_id(grant: ApiKey | Membership) -> str:
+    return f"key:{grant.pk}" if isinstance(grant, ApiKey) else f"user:{grant.user_id}"
+
+
+def logged_id(team_id: int, given: object) -> str:
+    """An id that a caller chose may be a person's name, and must not outlive its deletion. Its fingerprint may."""
+    if isinstance(given, int):
+        return str(given)
+    with suppress(ValueError):
+        return str(UUID(str(given)))
+    return "#" + salted_hmac(f"audit {team_id}", str(given), algorithm="sha256").hexdigest()[:12]
+
+
+def prune_audit_log() -> None:
+    if days := min(settings.AUDIT_RETENTION_DAYS, 100 * 365):
+        AuditEntry.objects.filter(at__lt=timezone.now() - timedelta(days=days)).delete()
+
+
+def _write(teams: list[int], **fields: Any) -> None:
+    if fields["outcome"] == Outcome.REFUSED:
+        caller = fields.get("caller_id") or fields.get("address")
+        kind = (caller, 429) if fields.get("status") == 429 else (caller, fields["action"])
+        if _refusals.take(kind, 1 if fields.get("status") == 429 else REFUSALS_PER_MINUTE):
+            return
+    AuditEntry.objects.bulk_create(AuditEntry(team_id=team, **fields) for team in teams or [None])
+
+
+def _teams_of(user: User | None) -> list[int]:
+    return list(user.memberships.values_list("team", flat=True)) if user else []
+
+
+def origin(request: HttpRequest) -> dict[str, str]:
+    return {"address": request.META.get("REMOTE_ADDR", "")[:64], "request_id": request.META.get("REQUEST_ID", "")}
+
+
+def _named_ids(request: HttpRequest, team_id: int) -> list[str]:
+    """Those in the path, and those that pages send as `id`."""
+    in_path = request.resolver_match.kwargs if request.resolver_match else {}
+    ids = [value for name, value in in_path.items() if name != "bank_id"]
+    if "memberships" in vars(request):  # a page, whose form has been read already
+        ids += request.GET.getlist("id") + request.POST.getlist("id")
+    return [logged_id(team_id, each) for each in list(dict.fromkeys(ids))[:MOST_IDS]]

@@ -1,0 +1,60 @@
+"""What people, invitations and keys share: nobody hands out more than they hold."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any, Self
+
+from banks.access import Actor
+from banks.errors import Forbidden
+from banks.models import Grant, Membership, Team
+from banks.reach import Reach
+from banks.roles import Permission, Role
+
+
+@dataclass(frozen=True, slots=True)
+class Rights:
+    role: Role
+    reach: Reach
+
+    @classmethod
+    def of(cls, grant: Grant) -> Self:
+        return cls(Role(grant.role), grant.reach)
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return {"role": self.role, "bank_ids": self.reach.bank_ids, "bank_prefix": self.reach.prefix}
+
+    def covers(self, other: "Rights") -> bool:
+        return self.role.covers(other.role) and self.reach.covers(other.reach)
+
+    def __and__(self, other: "Rights") -> "Rights":
+        return Rights(other.role if self.role.covers(other.role) else self.role, self.reach & other.reach)
+
+    def __str__(self) -> str:
+        return f"{self.role} of {self.reach}"
+
+
+def lock_team(team_id: int) -> None:
+    """Changes of rights take turns, so that two owners cannot demote each other at once."""
+    Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
+
+
+def authorise(actor: Actor, *handled: Rights, to: Permission = Permission.MANAGE_PEOPLE) -> Membership:
+    """Locks the team, and checks that the actor, as they stand now, holds all that they would give or take."""
+    actor.require(to)
+    lock_team(actor.grant.team_id)
+    manager = Membership.objects.filter(pk=actor.grant.pk).select_related("user", "team").first()
+    if manager is None:
+        raise Forbidden("You are no longer a member of this team.")
+    Actor(manager).require(to)
+    for rights in handled:
+        if rights.role is Role.OWNER:
+            Actor(manager).require(Permission.MANAGE_TEAM)
+        if not manager.reach.covers(rights.reach):
+            raise Forbidden(f"You cannot give or take access beyond your own, which is to {manager.reach}.")
+    return manager
+
+
+def digest(secret: str) -> str:
+    """Only this is stored of a key or a link. They have too much entropy to need a slow hash."""
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,92 @@
+"""Teams, and who is in them."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from banks.access import Access, Actor
+from banks.errors import Conflict, NotFound
+from banks.grants import Rights, authorise, lock_team
+from banks.models import ApiKey, Invitation, Membership, Team
+from banks.profiles import delete_bank
+from banks.roles import Permission, Role
+
+
+def members_of(actor: Actor) -> QuerySet[Membership]:
+    return Membership.objects.filter(team=actor.grant.team_id).select_related("user").order_by("user__email")
+
+
+def find_member(actor: Actor, member_id: int) -> Membership:
+    if member := members_of(actor).filter(pk=member_id).first():
+        return member
+    raise NotFound("This team has no such member. They may have left.")
+
+
+@transaction.atomic
+def change_member(actor: Actor, member_id: int, rights: Rights) -> None:
+    """Their keys and invitations shrink with them, and do not grow back."""
+    lock_team(actor.grant.team_id)
+    member = find_member(actor, member_id)
+    authorise(actor, Rights.of(member), rights)
+    if rights.role is not Role.OWNER:
+        _keep_an_owner(member)
+    Membership.objects.filter(pk=member.pk).update(**rights.columns)
+    for key in _keys(member):
+        if not rights.covers(Rights.of(key)):
+            ApiKey.objects.filter(pk=key.pk).update(**(Rights.of(key) & rights).columns)
+    for invitation in _invitations(member):
+        if not (rights.role.covers(Permission.MANAGE_PEOPLE.least_role) and rights.covers(Rights.of(invitation))):
+            invitation.delete()
+
+
+@transaction.atomic
+def remove_member(actor: Actor, member_id: int) -> None:
+    """Anyone may remove themselves. Their keys and invitations end too."""
+    lock_team(actor.grant.team_id)
+    member = find_member(actor, member_id)
+    if member != actor.grant:
+        authorise(actor, Rights.of(member))
+    _keep_an_owner(member)
+    _keys(member).update(revoked_at=timezone.now())
+    _invitations(member).delete()
+    member.delete()
+
+
+def is_last_owner(member: Membership) -> bool:
+    others = Membership.objects.filter(team=member.team_id, role=Role.OWNER).exclude(pk=member.pk)
+    return member.role == Role.OWNER and not others.exists()
+
+
+@transaction.atomic
+def create_team(actor: Actor, name: str) -> Team:
+    owner = authorise(actor, to=Permission.MANAGE_TEAM)
+    return Membership.objects.create(user=owner.user, team=Team.objects.create(name=name), role=Role.OWNER).team
+
+
+def rename_team(actor: Actor, name: str) -> None:
+    actor.require(Permission.MANAGE_TEAM)
+    Team.objects.filter(pk=actor.grant.team_id).update(name=name)
+
+
+@transaction.atomic
+def delete_team(actor: Actor) -> None:
+    owner = authorise(actor, to=Permission.MANAGE_TEAM)
+    if not owner.user.memberships.filter(role=Role.OWNER).exclude(pk=owner.pk).exists():
+        raise Conflict("This is the only team that you own, and only an owner can create one. Create another first.")
+    team = Team.objects.select_for_update().get(pk=owner.team_id)  # the strongest lock holds off new banks
+    for bank in team.bank_set.all():
+        delete_bank(Access(actor, bank))
+    team.delete()
+
+
+def _keep_an_owner(member: Membership) -> None:
+    if is_last_owner(member):
+        raise Conflict(f"{member.user.email} is this team's last owner. Make someone else an owner first.")
+
+
+def _keys(member: Membership) -> QuerySet[ApiKey]:
+    return ApiKey.objects.filter(team=member.team_id, creator=member.user_id, revoked_at=None)
+
+
+def _invitations(member: Membership) -> QuerySet[Invitation]:
+    return Invitation.objects.filter(team=member.team_id, inviter=member.user_id)

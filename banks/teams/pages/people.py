@@ -1,0 +1,108 @@
+"""The Members page: people, what each can see, and invitations."""
+
+from typing import Any
+
+from allauth.mfa.utils import is_mfa_enabled
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from banks.access import Actor
+from banks.errors import Conflict
+from banks.grants import Rights
+from banks.keys import keys_made_by
+from banks.pages import absolute_url, go_to, render_as, render_dialog, team_page
+from banks.roles import Permission, Role
+from banks.teams import invitations, members
+from banks.teams.forms import InvitationForm, MemberForm
+from banks.teams.preview import Preview
+
+PAGE = "teams/members.html"
+
+
+@team_page(Permission.MANAGE_PEOPLE)
+def list_members(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return render(request, PAGE, _listing(actor))
+
+
+@team_page(Permission.MANAGE_PEOPLE)
+def inspect(request: HttpRequest, actor: Actor, member_id: int) -> HttpResponse:
+    member = members.find_member(actor, member_id)
+    context = {
+        "member": member,
+        "preview": Preview.of(member, shown_to=actor),
+        "keys": keys_made_by(member),
+        "two_step": is_mfa_enabled(member.user),
+        "outranks": not actor.role.covers(Role(member.role)),
+        "is_last_owner": members.is_last_owner(member),
+    }
+    return render(request, PAGE, _listing(actor) | context)
+
+
+@team_page(Permission.MANAGE_PEOPLE)
+def change(request: HttpRequest, actor: Actor, member_id: int) -> HttpResponse:
+    member = members.find_member(actor, member_id)
+    form = MemberForm(actor, request.POST or None, Rights.of(member))
+    if not form.is_valid():
+        return render_dialog(
+            request, "teams/change.html", {"form": form, "member": member, "keys": keys_made_by(member)}
+        )
+    actor.trail.detail = f"{member.user.email}: from {Rights.of(member)} to {form.rights}"
+    members.change_member(actor, member_id, form.rights)
+    messages.success(request, f"{member.user.email} is now {form.rights}.")
+    return go_to(request, "/") if member == actor.grant else redirect("member", member_id)
+
+
+@team_page(Permission.MANAGE_PEOPLE)
+def remove(request: HttpRequest, actor: Actor, member_id: int) -> HttpResponse:
+    member = members.find_member(actor, member_id)
+    if request.method != "POST":
+        return render(request, "teams/remove.html", {"member": member, "keys": keys_made_by(member)})
+    actor.trail.detail = member.user.email
+    members.remove_member(actor, member_id)
+    messages.success(request, f"{member.user.email} is no longer a member.")
+    return go_to(request, "/") if member == actor.grant else redirect("members")
+
+
+@team_page(Permission.MANAGE_PEOPLE)
+def invite(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = InvitationForm(actor, request.POST or None)
+    if form.is_valid():
+        try:
+            return _invite(request, actor, form.cleaned_data["email"], form.rights)
+        except Conflict as clash:
+            form.add_error("email", str(clash))
+    return render_dialog(request, "teams/invite.html", {"form": form, "can_mail": bool(settings.EMAIL_HOST)})
+
+
+@require_POST
+@team_page(Permission.MANAGE_PEOPLE)
+def renew(request: HttpRequest, actor: Actor, invitation_id: int) -> HttpResponse:
+    invitation = invitations.find_invitation(actor, invitation_id)
+    return _invite(request, actor, invitation.email, Rights.of(invitation))
+
+
+@require_POST
+@team_page(Permission.MANAGE_PEOPLE)
+def withdraw(request: HttpRequest, actor: Actor, invitation_id: int) -> HttpResponse:
+    invitation = invitations.find_invitation(actor, invitation_id)
+    actor.trail.detail = invitation.email
+    invitations.withdraw(actor, invitation)
+    messages.success(request, f"The link for {invitation.email} no longer works.")
+    return redirect("members")
+
+
+def _invite(request: HttpRequest, actor: Actor, email: str, rights: Rights) -> HttpResponse:
+    actor.trail.detail = f"{email.lower()} as {rights}"
+    invitation, token = invitations.invite(actor, email, rights)
+    link = absolute_url(request, reverse("join", args=[token]))
+    mailed = invitations.mail(invitation, link) if settings.EMAIL_HOST else None
+    context = {"invited": invitation, "link": link, "mailed": mailed}
+    return render_as(request, reverse("members"), PAGE, _listing(actor) | context)
+
+
+def _listing(actor: Actor) -> dict[str, Any]:
+    return {"members": members.members_of(actor), "invitations": invitations.invitations_of(actor)}

@@ -1,0 +1,75 @@
+"""Switching between teams, and making, renaming, leaving and deleting one."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from banks.access import Actor
+from banks.accounts.people import find_account
+from banks.audit.recording import record_account
+from banks.errors import NotFound
+from banks.keys import keys_made_by
+from banks.pages import enter_team, go_to, render_dialog, team_page
+from banks.roles import Permission
+from banks.teams import members
+from banks.teams.forms import TeamForm
+
+
+@require_POST
+@team_page()
+def switch(request: HttpRequest, actor: Actor) -> HttpResponse:
+    for membership in vars(request)["memberships"]:
+        if str(membership.team_id) == request.POST.get("team"):
+            enter_team(request, membership.team_id)
+            return go_to(request, "/")
+    raise NotFound("You are not a member of that team.")
+
+
+@team_page(Permission.MANAGE_TEAM)
+def create(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = TeamForm(request.POST or None)
+    if not form.is_valid():
+        return render_dialog(request, "teams/new.html", {"form": form})
+    team = members.create_team(actor, form.cleaned_data["name"])
+    actor.trail.detail = team.name
+    enter_team(request, team.pk)
+    messages.success(request, f"You are now in {team.name}.")
+    return go_to(request, "/")
+
+
+@team_page(Permission.MANAGE_TEAM)
+def rename(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = TeamForm(request.POST or None, initial={"name": actor.grant.team.name})
+    if not form.is_valid():
+        return render(request, "teams/settings.html", {"form": form}, status=422 if request.method == "POST" else 200)
+    actor.trail.detail = form.cleaned_data["name"]
+    members.rename_team(actor, form.cleaned_data["name"])
+    messages.success(request, "The team is renamed.")
+    return redirect("rename_team")
+
+
+@team_page(Permission.MANAGE_TEAM)
+def delete(request: HttpRequest, actor: Actor) -> HttpResponse:
+    team, form = actor.grant.team, TeamForm(request.POST or None)
+    if form.is_valid() and form.cleaned_data["name"] != team.name:
+        form.add_error("name", "That is not this team's name.")
+    if not form.is_valid():
+        return render_dialog(request, "teams/delete.html", {"form": form, "team": team})
+    members.delete_team(actor)
+    actor.trail.changing = False  # its log went with it, so the entry goes to the owner's other teams
+    record_account(request, "delete_team", find_account(actor.label), object_ids=[str(team.pk)])
+    messages.success(request, f"{team.name} and everything in it are gone.")
+    return go_to(request, "/")
+
+
+@team_page()
+def leave(request: HttpRequest, actor: Actor) -> HttpResponse:
+    member = members.find_member(actor, actor.grant.pk)
+    if request.method != "POST":
+        context = {"keys": keys_made_by(member), "is_last_owner": members.is_last_owner(member)}
+        return render(request, "teams/leave.html", context)
+    actor.trail.changing = True  # the one change that any role may make
+    members.remove_member(actor, member.pk)
+    messages.success(request, f"You have left {actor.grant.team.name}.")
+    return go_to(request, "/")
