@@ -18,17 +18,20 @@ from memories.recall.expected import why_not
 from memories.recall.explain import Stage, Verdict
 from memories.recall.pipeline import Recall, recall
 from memories.recall.request import RecallRequest, Tokens
-from memories.recall.results import Result, entities_of, load_results, passages_of
+from memories.recall.results import Result, entities_of, load_results, passages_of, source_facts_of
 from memories.recall.runs import save_run
 from memories.recall.selection import fit_budget
 from memories.recall.trace import trace_of
 
 router = Router(tags=["Recall"])
-CHUNK_TOKENS = 8192
+CHUNK_TOKENS, SOURCE_TOKENS = 8192, 4096
 
 
 class Extra(BaseModel):
     max_tokens: Tokens | None = None
+
+    def budget(self, default: int) -> int:
+        return default if self.max_tokens is None else self.max_tokens
 
 
 class Include(BaseModel):
@@ -158,14 +161,19 @@ def recall_reply(access: Access, body: RecallIn) -> dict[str, Any]:
         for each in named.values()
         for entity_id, name in each
     }
+    sources: dict[int, list[Result]] = {}
+    if include.source_facts:
+        sources = source_facts_of(access, list(results.values()), include.source_facts.budget(SOURCE_TOKENS))
+    source_facts = {fact.id: _result(fact, []) for facts in sources.values() for fact in facts}
     reply = {
         "results": [
-            _result(result, [name for _, name in named.get(result.pk, ())]) | {"scores": _scores(run, row)}
+            _result(result, [name for _, name in named.get(result.pk, ())], sources.get(result.pk, ()))
+            | {"scores": _scores(run, row)}
             for row, result in results.items()
         ],
         "entities": entities if include.entities else None,
         "chunks": _chunks(access, run, list(results.values()), include.chunks) if include.chunks else None,
-        "source_facts": {} if include.source_facts else None,
+        "source_facts": source_facts if include.source_facts else None,
         "trace": trace_of(run) if body.trace else None,
         "failed_methods": run.found.failed,
     }
@@ -173,7 +181,7 @@ def recall_reply(access: Access, body: RecallIn) -> dict[str, Any]:
     return reply
 
 
-def _result(result: Result, names: list[str]) -> dict[str, Any]:
+def _result(result: Result, names: list[str], sources: Sequence[Result] = ()) -> dict[str, Any]:
     return {
         "id": result.id,
         "text": result.text,
@@ -187,12 +195,13 @@ def _result(result: Result, names: list[str]) -> dict[str, Any]:
         "metadata": json.loads(result.metadata),
         "chunk_id": result.chunk_id,
         "tags": result.tags,
-        "source_fact_ids": None,
+        "source_fact_ids": [source.id for source in sources] or None,
+        "scores": None,
     }
 
 
 def _scores(run: Recall, row: int) -> dict[str, float | None]:
-    pk = run.pool.ids[row]
+    pk = run.found_as(row)
     return {
         "final": run.final[row],
         "reranker": run.reranker_score(row),
@@ -202,7 +211,7 @@ def _scores(run: Recall, row: int) -> dict[str, float | None]:
 
 
 def _chunks(access: Access, run: Recall, results: Sequence[Result], wanted: Extra) -> dict[str, PassageOut]:
-    budget = CHUNK_TOKENS if wanted.max_tokens is None else wanted.max_tokens
+    budget = wanted.budget(CHUNK_TOKENS)
     if run.request.token_budget <= 0:  # the caller wants the chunks alone
         results = list(load_results(run, fit_budget(run.above_floors, run.pool.tokens, budget)).values())
     return {

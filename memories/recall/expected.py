@@ -14,6 +14,7 @@ from memories.models import Memory
 from memories.recall.explain import Stage, Verdict, explain
 from memories.recall.pipeline import recall
 from memories.recall.request import RecallRequest
+from memories.search.scope import FACT_TYPES
 
 MOST_EXPLAINED = 3
 MOST_WORDS = 30
@@ -24,7 +25,7 @@ def why_not(access: Access, request: RecallRequest, expected: str) -> list[Verdi
     if not words:
         raise Refusal("Give a few words of the memory that you expected, or its id.")
     run = recall(access, request)
-    if memories := _memories(access, words):
+    if memories := _memories(access, request, words):
         return [explain(access, run, memory) for memory in memories]
     absent = Verdict(
         Stage.STORED,
@@ -35,13 +36,18 @@ def why_not(access: Access, request: RecallRequest, expected: str) -> list[Verdi
     return [_unprocessed(access, words) or _corrected(access, words) or _unextracted(access, words) or absent]
 
 
-def _memories(access: Access, words: list[str]) -> list[Memory]:
+def _memories(access: Access, request: RecallRequest, words: list[str]) -> list[Memory]:
     """The shortest text that holds the words is most likely the one meant."""
     memories = Memory.objects.visible_to(access).with_document_id().order_by(Length("text"), "-pk")
     with suppress(ValueError):
         return list(memories.filter(public_id=UUID("".join(words))))
-    phrase = memories.filter(text__icontains=" ".join(words))[:MOST_EXPLAINED]
-    return list(phrase or memories.filter(_holding("text", words))[:MOST_EXPLAINED])
+    # A fact and its observation often have the same words, so those of the kind asked for come first.
+    kinds = [memories.filter(type__in=FACT_TYPES), memories.filter(type=Memory.Type.OBSERVATION)]
+    for of_kind in reversed(kinds) if request.wanted_types() == (Memory.Type.OBSERVATION,) else kinds:
+        for holding in (Q(text__icontains=" ".join(words)), _holding("text", words)):
+            if found := list(of_kind.filter(holding)[:MOST_EXPLAINED]):
+                return found
+    return []
 
 
 def _unprocessed(access: Access, words: list[str]) -> Verdict | None:

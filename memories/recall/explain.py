@@ -8,6 +8,7 @@ from typing import Any
 from banks.access import Access
 from memories.inference.loading import embedder
 from memories.models import Memory
+from memories.observations.standing import sources_of
 from memories.recall.pipeline import Recall, recall
 from memories.recall.request import MinScores, RecallRequest
 from memories.search.methods import similarity_of
@@ -101,12 +102,17 @@ def _loss(access: Access, run: Recall, memory: Memory) -> _Loss | None:
     if filtered := _filtered(access, run.request, memory):
         return filtered
     row = run.pool.ids.index(memory.pk) if memory.pk in run.pool.ids else None
-    if row is None or row not in run.fused or run.unrelated:
+    if row is None and memory.type == Memory.Type.OBSERVATION:
+        return _observation_missing(access, run, memory)
+    if row is None or run.sources.get(row, row) not in run.fused or run.unrelated:
         return _not_found(access, run, memory)
     if row in run.repeats:
         standing = run.repeats[row]
         fate = f"is result {run.returned.index(standing) + 1}" if standing in run.returned else "stands in its place"
         return _Loss(Stage.RANKED, "repeat", f"It repeats another memory word for word, and that one {fate}.")
+    if row not in run.ranked:
+        sentence = "This recall prefers observations, and the one made from this fact stands in its place."
+        return _Loss(Stage.RANKED, "observed", sentence, [("without that preference", {"prefer_observations": False})])
     if row not in run.above_floors:
         return _under_floor(run, row)
     place = run.above_floors.index(row)
@@ -118,9 +124,17 @@ def _loss(access: Access, run: Recall, memory: Memory) -> _Loss | None:
     return _Loss(Stage.BUDGET, "token_budget", sentence, [(f"with {needed:,} tokens", {"max_tokens": needed})])
 
 
+def _observation_missing(access: Access, run: Recall, observation: Memory) -> _Loss:
+    facts = sources_of(access, [observation.pk]).get(observation.pk, [])
+    if {fact.pk for fact in facts} & {run.pool.ids[row] for row in run.ranked}:
+        sentence = "It would only repeat a fact that it was made from, and that fact stands in its place."
+        return _Loss(Stage.RANKED, "repeat", sentence, [("preferring observations", {"prefer_observations": True})])
+    return _not_found(access, run, facts[0] if facts else observation)
+
+
 def _filtered(access: Access, request: RecallRequest, memory: Memory) -> _Loss | None:
     types = request.wanted_types()
-    if types and memory.type not in types:
+    if memory.type not in types:
         sentence = f"Its type is {memory.type}, and this recall asks for {_listed(types, 'or')}."
         return _Loss(Stage.FILTERS, "type", sentence, [("with that type included", {"types": [*types, memory.type]})])
     wanted = tag_filter(access, request.tags, request.tags_match or "any", request.tag_groups)

@@ -9,15 +9,17 @@ from django.conf import settings
 
 from banks.access import Access
 from memories.inference.loading import can_read, embedder, reranker
+from memories.models import Memory
 from memories.recall.candidates import Candidates, find_candidates
 from memories.recall.clock import Clock
+from memories.recall.observed import best_sources, observations_of
 from memories.recall.pool import Column, Pool, load_pool
 from memories.recall.query import Query, understand
 from memories.recall.request import RecallRequest
 from memories.recall.selection import Contender, collapse, favour_current, fit_budget
 from memories.recall.signals import Signals, measure
 from memories.recall.weights import WEIGHTS
-from memories.search.scope import Scope, fetch, id_array, open_scope
+from memories.search.scope import FACT_TYPES, Scope, fetch, id_array, observation_condition, open_scope
 from memories.tags import tag_filter
 
 SHORTLIST = {"low": 0, "mid": 16, "high": 40}
@@ -25,6 +27,7 @@ COMPARED_IN_TIME = 16
 SECOND_OPINIONS = 4  # reranked at any budget, when similarity alone supports the results
 SURE_DEVIATIONS = 5  # a cosine this far above the unrelated needs no second opinion
 UNRELATED_LOGIT = -10.5
+FAVOURITE_WITHIN = 2  # logits from the best
 MIDDLING_SCORE, SCORE_SPREAD = 6, 3
 
 
@@ -46,13 +49,19 @@ class Recall:
     logits: dict[int, float] = field(default_factory=dict)
     reranker_late: bool = False
     unrelated: bool = False  # the reranker found that the merely similar candidates say nothing of the query
+    sources: dict[int, int] = field(default_factory=dict)  # for an observation, the fact that it was found through
     final: list[float] = field(default_factory=list)
     ranked: list[int] = field(default_factory=list)
     above_floors: list[int] = field(default_factory=list)
     returned: list[int] = field(default_factory=list)
 
     def reranker_score(self, row: int) -> float | None:
-        return _sigmoid(self.logits[row]) if row in self.logits else None
+        logit = self.logits.get(self.sources.get(row, row))
+        return None if logit is None else _sigmoid(logit)
+
+    def found_as(self, row: int) -> int:
+        """The memory that the methods proposed."""
+        return self.pool.ids[self.sources.get(row, row)]
 
 
 def recall(access: Access, request: RecallRequest) -> Recall:
@@ -67,8 +76,10 @@ def recall(access: Access, request: RecallRequest) -> Recall:
             _rerank(run, texts)
     with run.clock.stage("selecting"):
         _favour_current(run, texts)
-        run.final = _finals(_total(run)).tolist()
         run.ranked = [] if run.unrelated else _by_score(run, distinct)
+        if Memory.Type.OBSERVATION in request.wanted_types():
+            _add_observations(access, run)
+        run.final = _finals(_total(run)).tolist()
         run.above_floors = [row for row in run.ranked if _clears_floors(run, row)]
         run.returned = fit_budget(run.above_floors, run.pool.tokens, request.token_budget)
     return run
@@ -78,8 +89,7 @@ def gather(access: Access, request: RecallRequest) -> Recall:
     """Everything up to the signals, which is what the weights are fitted on."""
     clock, config = Clock(), access.bank.config
     with clock.stage("understanding"):
-        tags = tag_filter(access, request.tags, request.tags_match or "any", request.tag_groups)
-        scope = open_scope(access, request.wanted_types(), tags)
+        scope = _scope(access, request)
         query = understand(scope, request, read_dates=config.enable_temporal_retrieval)
     depth = request.depth(config)
     found = find_candidates(scope, query, config, request.floors, depth, clock) if scope.size else Candidates()
@@ -87,6 +97,40 @@ def gather(access: Access, request: RecallRequest) -> Recall:
         pool = load_pool(scope, query, found)
         signals = measure(pool, query, found, embedder().deviation)
     return Recall(request, scope, query, depth, found, pool, signals, clock)
+
+
+def _scope(access: Access, request: RecallRequest) -> Scope:
+    types, match = request.wanted_types(), request.tags_match or "any"
+    if types == (Memory.Type.OBSERVATION,) and match == "exact" and request.tags:
+        match = "all_strict"  # an observation may have fewer tags than its facts
+    tags = tag_filter(access, request.tags, match, request.tag_groups)
+    return open_scope(access, FACT_TYPES if Memory.Type.OBSERVATION in types else types, tags)
+
+
+def _add_observations(access: Access, run: Recall) -> None:
+    request, pool, types = run.request, run.pool, run.request.wanted_types()
+    preferred = request.prefers_observations(access.bank.config)
+    tags = tag_filter(access, request.tags, request.tags_match or "any", request.tag_groups)
+    unwanted = {row for row in run.ranked if pool.types[row] not in types}
+    by_fact = observations_of(
+        [pool.ids[row] for row in run.ranked],
+        observation_condition(access, tags),
+        only_new_words=not (preferred or unwanted),
+    )
+    observed = {row: by_fact[pool.ids[row]] for row in run.ranked if pool.ids[row] in by_fact}
+    if preferred:  # but a question about the past is answered by what held then
+        unwanted |= {row for row, each in observed.items() if not (each.superseded and run.query.window)}
+    elif unwanted:
+        observed = {row: each for row, each in observed.items() if row in unwanted}
+
+    sources = best_sources(run.ranked, observed)
+    run.sources = dict(enumerate(sources, len(pool.ids)))
+    run.pool = pool.with_copies(sources)
+    run.parts = {name: np.append(values, values[sources]) for name, values in run.parts.items()}
+    for row, source in run.sources.items():
+        run.pool.ids[row], run.pool.tokens[row] = observed[source].pk, observed[source].tokens
+    before = {source: [row] for row, source in run.sources.items()}
+    run.ranked = [each for row in run.ranked for each in (*before.get(row, ()), row) if each not in unwanted]
 
 
 def _rerank(run: Recall, texts: dict[int, str]) -> None:
@@ -105,6 +149,11 @@ def _rerank(run: Recall, texts: dict[int, str]) -> None:
     # Counted from the least of the list, so that being reranked never puts a memory behind those that were not.
     run.parts["reranker"] = np.zeros(len(run.pool.ids))
     run.parts["reranker"][rows] = WEIGHTS["reranker"].value * (np.array(logits) - min(logits))
+    # It reads prose far better than a turn torn from its dialogue, but it knows nothing of the time asked about.
+    trusted = np.isnan(run.pool.position[rows]) & (run.query.window is None)
+    lead = np.maximum(np.array(logits) - max(logits) + FAVOURITE_WITHIN, 0) * trusted
+    run.parts["reranker_favourite"] = np.zeros(len(run.pool.ids))
+    run.parts["reranker_favourite"][rows] = WEIGHTS["reranker_favourite"].value * lead
 
 
 def _favour_current(run: Recall, texts: dict[int, str]) -> None:

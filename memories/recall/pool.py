@@ -1,8 +1,9 @@
 """The candidates and the turns around them, as columns. Ranking works on these and reads no text."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +43,16 @@ class Pool:
     cosine: Column
     by_named_speaker: Flags
     holds_a_name: Flags  # other than a speaker's; known only if the query asks for one
+    types: list[str]
+
+    def with_copies(self, rows: list[int]) -> "Pool":
+        """These rows once more at the end, for other memories to take."""
+        columns = (getattr(self, each.name) for each in fields(self))
+        longer: list[Any] = [
+            column + [column[row] for row in rows] if isinstance(column, list) else np.append(column, column[rows])
+            for column in columns
+        ]
+        return Pool(*longer)
 
     def column(self, values: dict[int, float]) -> Column:
         return np.array([values.get(pk, 0.0) for pk in self.ids], dtype=np.float64)
@@ -80,13 +91,13 @@ def load_pool(scope: Scope, query: Query, found: Candidates) -> Pool:
             ) AS everything (memory)
         ) AS wanted, LATERAL (
             SELECT id, episode, speaker, tokens, fingerprint, subject,
-                CASE WHEN tags <> '{{}}' THEN array(SELECT DISTINCT unnest(tags) ORDER BY 1)::text END,
+                CASE WHEN tags <> '{{}}' THEN array(SELECT DISTINCT unnest(tags) ORDER BY 1)::text END, type,
                 {_NUMBERS}, {cosine},
                 position IS NULL AND {about_speaker}, {other_name if query.asks_for_a_name else "FALSE"}
             FROM memories_memory WHERE id = wanted.memory AND bank_id + 0 = %(bank)s AND {scope.condition} OFFSET 0
         ) AS found ORDER BY 1"""
     rows = fetch(sql, {"bank": scope.bank_id, "vector": found.vector, "model": embedder().key}) if proposed else []
-    numbers = np.array([row[7:] for row in rows], dtype=np.float64).reshape(len(rows), 8).T
+    numbers = np.array([row[8:] for row in rows], dtype=np.float64).reshape(len(rows), 8).T
     said, start, end, position, question_share, further_cosine, is_about, holds_a_name = numbers
     ids, speakers = [row[0] for row in rows], [row[2] for row in rows]
     keys = {key_of(entity.name) for entity in named}
@@ -106,6 +117,7 @@ def load_pool(scope: Scope, query: Query, found: Candidates) -> Pool:
         cosine=np.fmax(known_cosine, further_cosine),
         by_named_speaker=np.array([is_named[speaker] for speaker in speakers], dtype=bool) | (is_about > 0),
         holds_a_name=holds_a_name > 0,
+        types=[row[7] for row in rows],
     )
 
 

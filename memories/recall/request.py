@@ -59,10 +59,13 @@ class RecallRequest(BaseModel):
         return self.min_scores or MinScores()
 
     def wanted_types(self) -> tuple[str, ...]:
-        """Empty for all. Hindsight once had opinions: that name is accepted, and matches nothing."""
+        """Hindsight once had opinions: that name is accepted, and matches nothing."""
         if unknown := set(self.types or ()) - {*Memory.Type.values, "opinion"}:
             raise Unprocessable(f"{min(unknown)[:40]!r} is not a type. The types are {', '.join(Memory.Type.values)}.")
-        return tuple(self.types or ())
+        return tuple(dict.fromkeys(self.types or Memory.Type.values))
+
+    def prefers_observations(self, config: BankConfig) -> bool:
+        return config.recall_prefer_observations if self.prefer_observations is None else self.prefer_observations
 
     def asked_at(self) -> datetime:
         return parse_moment(self.query_timestamp, "query_timestamp") if self.query_timestamp else timezone.now()

@@ -9,7 +9,10 @@ from uuid import UUID
 
 from banks.access import Access
 from documents.models import Chunk
+from memories.models import Memory
+from memories.observations.standing import source_ids
 from memories.recall.pipeline import Recall
+from memories.recall.selection import fit_budget
 from memories.search.scope import fetch, id_array
 from memories.words import count_tokens, cut_to_tokens
 
@@ -39,14 +42,27 @@ class Passage:
 
 def load_results(run: Recall, rows: Sequence[int]) -> dict[int, Result]:
     """By row, in the order given. A memory that was erased since it was ranked is left out."""
+    loaded = load_memories([run.pool.ids[row] for row in rows])
+    return {row: loaded[run.pool.ids[row]] for row in rows if run.pool.ids[row] in loaded}
+
+
+def load_memories(ids: Sequence[int]) -> dict[int, Result]:
     sql = f"""
-        SELECT found.* FROM unnest({id_array(run.pool.ids[row] for row in rows)}) AS wanted, LATERAL (
+        SELECT found.* FROM unnest({id_array(ids)}) AS wanted, LATERAL (
             SELECT id, public_id::text, text, type, context, occurred_start, occurred_end, mentioned_at,
                 (SELECT public_id FROM documents_document WHERE id = document_id), chunk_id::text, tags, metadata
             FROM memories_memory WHERE id = wanted OFFSET 0
         ) AS found"""
-    loaded = {columns[0]: Result(*columns) for columns in fetch(sql)} if rows else {}
-    return {row: loaded[run.pool.ids[row]] for row in rows if run.pool.ids[row] in loaded}
+    return {columns[0]: Result(*columns) for columns in fetch(sql)} if ids else {}
+
+
+def source_facts_of(access: Access, results: Sequence[Result], budget: int) -> dict[int, list[Result]]:
+    """Each observation's facts, in rank order until the budget is spent. A negative budget sets no limit."""
+    sources = source_ids(access, [result.pk for result in results if result.type == Memory.Type.OBSERVATION])
+    facts = load_memories(list(dict.fromkeys(pk for result in results for pk in sources.get(result.pk, ()))))
+    tokens = dict(zip(facts, count_tokens([fact.text for fact in facts.values()]), strict=True))
+    fitting = set(facts if budget < 0 else fit_budget(list(facts), tokens, budget))
+    return {observation: [facts[pk] for pk in ids if pk in fitting] for observation, ids in sources.items()}
 
 
 def entities_of(results: Sequence[Result]) -> dict[int, list[tuple[str, str]]]:

@@ -103,11 +103,11 @@ def _lines(run: Recall) -> list[Line]:
     rows = run.returned[:MOST_LINES] + [row for row in run.above_floors if row not in returned][:PAST_THE_BUDGET]
     lines = [
         Line(
-            memory=(pk := run.pool.ids[row]),
+            memory=run.pool.ids[row],
             rank=rank if row in returned else run.above_floors.index(row) + 1,
             returned=row in returned,
             score=round(run.final[row], 4),
-            ranks={method: by_id[pk] for method, by_id in ranks.items() if pk in by_id},
+            ranks={method: by_id[pk] for method, by_id in ranks.items() if (pk := run.found_as(row)) in by_id},
         )
         for rank, row in enumerate(rows, 1)
     ]

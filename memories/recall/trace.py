@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from memories.models import Memory
 from memories.recall.pipeline import Recall
 from memories.recall.results import Result, load_results
 
@@ -15,6 +14,7 @@ SCORE_NAMES = {"semantic": "similarity", "keyword": "bm25_score", "graph": "acti
 def trace_of(run: Recall) -> dict[str, Any]:
     memories = load_results(run, range(len(run.pool.ids)))
     fused_ranks = {row: rank for rank, row in enumerate(run.fused, 1)}
+    fused_ranks |= {row: fused_ranks[source] for row, source in run.sources.items()}
     used = sum(run.pool.tokens[row] for row in run.returned)
     stages = run.clock.stages
     return {
@@ -79,7 +79,7 @@ def _methods(run: Recall, memories: Sequence[Result]) -> list[dict[str, Any]]:
             ],
         }
         for method, hits in run.found.hits.items()
-        for kind in run.request.wanted_types() or Memory.Type.values
+        for kind in run.request.wanted_types()
     ]
 
 

@@ -13,6 +13,7 @@ from banks.models import Bank
 from memories.inference.bert import Floats
 from memories.inference.loading import embedder
 from memories.models import Embedding, Memory, Posting, SearchIndex
+from memories.search.scope import FACT_TYPES
 from memories.words import count_tokens, terms
 
 _SENTENCE = regex.compile(r"[^.!?。？]++[.!?。？]*")
@@ -52,7 +53,7 @@ def store_vectors(bank: Bank, memory_ids: Sequence[int], vectors: Sequence[Float
 
 
 def remove_from_index(bank: Bank, memories: QuerySet[Memory]) -> None:
-    indexed = memories.filter(retired_at=None)
+    indexed = memories.filter(retired_at=None, type__in=FACT_TYPES)
     removed = indexed.aggregate(memories=Count("pk"), terms=Sum("term_count", default=0))
     if removed["memories"]:
         Posting.objects.filter(memory__in=indexed).delete()

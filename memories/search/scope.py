@@ -15,6 +15,7 @@ from banks.access import Access
 from memories.models import Memory, SearchIndex
 
 EXACT_SCAN_LIMIT = 10_000  # up to here, comparing every vector takes a few milliseconds
+FACT_TYPES = (Memory.Type.WORLD, Memory.Type.EXPERIENCE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +41,11 @@ class Scope:
 
 
 def open_scope(access: Access, types: tuple[str, ...], tags: Q) -> Scope:
-    wanted = tags & Q(retired_at=None) & (Q(type__in=types) if types else Q())
-    if access.subject is not None:
-        wanted &= Q(subject=access.subject)
+    """`types` are those of facts, since observations are not searched."""
+    wanted = _visible(access, types, tags)
     index = next(iter(SearchIndex.objects.filter(bank=access.bank)), SearchIndex())
     size, terms, ids = index.memories, index.terms, None
-    narrowed = bool(tags or access.subject is not None or (types and Memory.Type.WORLD not in types))
+    narrowed = bool(tags or access.subject is not None or Memory.Type.WORLD not in types)
     if narrowed:
         few = dict(
             Memory.objects.filter(wanted, bank=access.bank).values_list("pk", "term_count")[: EXACT_SCAN_LIMIT + 1]
@@ -56,14 +56,19 @@ def open_scope(access: Access, types: tuple[str, ...], tags: Q) -> Scope:
     return Scope(
         bank_id=access.bank.pk,
         condition=_sql(wanted),
-        stored=index.memories if access.subject is None else Memory.objects.visible_to(access).active().count(),
+        stored=index.memories if access.subject is None else _count_facts(access),
         size=size,
-        counted=ids is not None or not (narrowed or types),
+        counted=ids is not None or (not narrowed and set(FACT_TYPES) <= set(types)),
         mean_length=mean_length,
         ids=ids,
         approximate_under=index.approximate_under,
         revision=index.revision,
     )
+
+
+def observation_condition(access: Access, tags: Q) -> str:
+    """SQL over memories_memory, for rows that were reached through facts of this bank."""
+    return _sql(_visible(access, (Memory.Type.OBSERVATION,), tags))
 
 
 def id_array(ids: Iterable[int]) -> str:
@@ -74,6 +79,14 @@ def fetch(sql: str, values: dict[str, Any] | None = None) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(sql, values or {})
         return list(cursor.fetchall())
+
+
+def _visible(access: Access, types: tuple[str, ...], tags: Q) -> Q:
+    return tags & Q(retired_at=None, type__in=types) & (Q() if access.subject is None else Q(subject=access.subject))
+
+
+def _count_facts(access: Access) -> int:
+    return Memory.objects.filter(_visible(access, FACT_TYPES, Q()), bank=access.bank).count()
 
 
 def _sql(condition: Q) -> str:

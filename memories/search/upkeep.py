@@ -7,7 +7,7 @@ from banks.models import Bank
 from memories.inference.loading import embedder
 from memories.models import Embedding, Memory, SearchIndex
 from memories.search.indexing import store_vectors
-from memories.search.scope import EXACT_SCAN_LIMIT
+from memories.search.scope import EXACT_SCAN_LIMIT, FACT_TYPES
 
 INDEX_PREFIX = "embedding_near_"
 UPKEEP_LOCK = (2, 0)
@@ -31,7 +31,8 @@ def maintain_vectors() -> None:
 def _reembed(bank: Bank) -> None:
     """Recall goes on meanwhile, by keywords and by the vectors made so far."""
     model = embedder()
-    lacking = Memory.objects.filter(bank=bank).active().exclude(embeddings__model=model.key).order_by("pk")
+    facts = Memory.objects.filter(bank=bank, type__in=FACT_TYPES).active()
+    lacking = facts.exclude(embeddings__model=model.key).order_by("pk")
     while batch := dict(lacking.values_list("pk", "text")[:REEMBED_BATCH]):
         vectors = dict(zip(batch, model.passages(list(batch.values())), strict=True))
         with transaction.atomic():

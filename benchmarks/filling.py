@@ -1,0 +1,61 @@
+"""Fills a bank far faster than retain could, with variants of the memories that it already has.
+
+Import it after `django.setup()`.
+"""
+
+import random
+from datetime import timedelta
+from itertools import cycle, islice
+
+import numpy as np
+from django.db import transaction
+
+from banks.access import lock_bank
+from banks.models import Bank
+from memories.models import Embedding, Memory, Mention
+from memories.search.indexing import add_to_index, derive_fields
+
+BATCH = 2000
+OWN_SHARE = 0.7  # of a variant's words and of its vector; the rest comes from another memory
+
+
+def fill(bank: Bank, count: int) -> None:
+    """Each variant blends two real memories, so the vectors cluster as real ones do. Each round is a day earlier."""
+    rows = Embedding.objects.filter(bank_id=bank.pk).select_related("memory").order_by("memory")
+    real = [(row.memory, row.vector.to_numpy().astype(np.float32)) for row in rows]
+    entities = {memory.pk: list(memory.mentions.values_list("entity", flat=True)) for memory, _ in real}
+    chance, noise = random.Random(1), np.random.default_rng(1)
+    wanted = enumerate(islice(cycle(real), count))
+    while batch := list(islice(wanted, BATCH)):
+        variants, vectors = [], []
+        for number, (memory, vector) in batch:
+            other, other_vector = chance.choice(real)
+            variants.append(_variant(bank, memory, other, 1 + number // len(real)))
+            blend = OWN_SHARE * vector + (1 - OWN_SHARE) * other_vector + noise.normal(0, 0.01, len(vector))
+            vectors.append(blend / np.linalg.norm(blend))
+        with transaction.atomic():
+            lock_bank(bank)
+            Memory.objects.bulk_create(variants)
+            Mention.objects.bulk_create(
+                Mention(memory=variant, entity_id=entity)
+                for variant, (_, (memory, _)) in zip(variants, batch, strict=True)
+                for entity in entities[memory.pk]
+            )
+            add_to_index(bank, variants, vectors)
+
+
+def _variant(bank: Bank, memory: Memory, other: Memory, round_: int) -> Memory:
+    own, borrowed = memory.text.split(), other.text.split()
+    variant = Memory(
+        bank=bank,
+        document_id=memory.document_id,
+        chunk_id=memory.chunk_id,
+        text=" ".join(own[: round(len(own) * OWN_SHARE)] + borrowed[round(len(borrowed) * OWN_SHARE) :]),
+        speaker=memory.speaker,
+        tags=memory.tags,
+        mentioned_at=memory.mentioned_at and memory.mentioned_at - timedelta(days=round_),
+        episode=memory.episode and hash((memory.episode, round_)),
+        position=memory.position,
+    )
+    derive_fields(bank, variant)
+    return variant

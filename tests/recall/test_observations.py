@@ -1,0 +1,40 @@
+"""An observation is recalled through its facts."""
+
+import pytest
+
+from tests.harness import ok
+
+PORTO, GHENT, BEES = "Lucia lives in Porto.", "Lucia lives in Ghent.", "Marta keeps bees."
+WHERE = "Where does Lucia live?"
+
+
+@pytest.fixture
+def learned(bank):
+    bank.retain(PORTO, timestamp="2022-03-01T10:00:00Z", tags=["lucia"])
+    bank.retain(GHENT, timestamp="2025-03-01T10:00:00Z", tags=["lucia"])
+    bank.retain(BEES, tags=["marta"])
+    bank.finished(ok(bank.post("/consolidate"))["operation_id"])
+    bank.settle()
+    return bank
+
+
+def typed(bank, query, **fields):
+    return [(result["type"], result["text"]) for result in bank.recall(query, **fields)["results"]]
+
+
+def test_an_observation_takes_its_facts_place_only_when_asked_to(learned):
+    assert typed(learned, WHERE)[:2] == [("world", GHENT), ("world", PORTO)]
+    assert "observation" not in dict(typed(learned, WHERE))
+    for fields in ({"types": ["observation"]}, {"prefer_observations": True}):
+        assert typed(learned, WHERE, tags=["lucia"], **fields) == [("observation", GHENT)]
+        assert ("observation", GHENT) not in typed(learned, WHERE, tags=["marta"], **fields)
+    assert ("world", PORTO) in typed(learned, "Where did Lucia live in 2022?", prefer_observations=True)
+
+
+def test_source_facts_trace_and_why_not_follow_an_observation(learned):
+    reply = learned.recall("Who keeps bees?", types=["observation"], include={"source_facts": {}}, trace=True)
+    first = reply["results"][0]
+    assert [reply["source_facts"][each]["text"] for each in first["source_fact_ids"]] == [BEES]
+    assert reply["trace"]["final_results"][0]["node_id"] == first["id"]
+    (answer,) = ok(learned.post("/memories/recall/why-not", query="Who keeps bees?", expected=first["id"]))["answers"]
+    assert (answer["cause"], answer["remedy"]["changes"]) == ("repeat", {"prefer_observations": True})
