@@ -28,7 +28,7 @@ WEIGHTS = {
     "best_in_episode": Weight(2.52, "Its conversation or passage matches"),
     "opens_episode": Weight(1.21, "Opens a conversation"),
     "reranker": Weight(0.30, "The reranker's reading"),
-    "reranker_favourite": Weight(2.00, "Among the reranker's favourites"),
+    "reranker_favourite": Weight(2.50, "Among the reranker's favourites"),
 }
 CURRENCY_LABEL = "Newer or older than a like statement"
 FITTED = [name for name in WEIGHTS if not name.startswith("reranker")]
