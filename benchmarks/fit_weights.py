@@ -19,7 +19,10 @@ from benchmarks.serving import bank_for, is_loaded, load, product
 
 Floats = NDArray[np.float64]
 SHRINKAGE = 3e-4  # towards zero: it keeps signals that overlap from growing apart
-LEFT_AT_HAND = {"entity_link": 0.1}  # fitted, it is negative and gains nothing, and would bury what only it finds
+LEFT_AT_HAND = {
+    "entity_link": 0.1,  # fitted, it is negative and gains nothing, and would bury what only it finds
+    "in_window": 3.0,  # LoCoMo's speakers tell of things days later, but "yesterday" must beat a closer wording
+}
 
 
 @dataclass(frozen=True, slots=True)

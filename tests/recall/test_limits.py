@@ -3,6 +3,7 @@
 import pytest
 
 from banks.access import Access, Actor
+from banks.models import Bank
 from benchmarks.filling import fill
 from memories.recall.pipeline import SHORTLIST, recall
 from memories.recall.request import RecallRequest
@@ -18,7 +19,7 @@ REQUEST = RecallRequest(query="When does the supplier contract renew?")
 def access(bank, owner):
     bank.configure(enable_observations=False)
     bank.retain(*CONTRACTS)
-    yield Access(Actor(owner), owner.team.banks.get())
+    yield Access(Actor(owner), Bank.objects.get(team=owner.team))
     bank.delete()  # or every later scan for erased words would read it
 
 
