@@ -1,0 +1,161 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from memories.mental_models.models import MentalModel
+from memories.mental_models.triggers import refresh_due_models
+from tests.harness import eventually, ok
+from tests.reflect.steps import (
+    BEES,
+    CELLO,
+    PIGEONS,
+    ROOFTOP,
+    build,
+    cited,
+    consolidate,
+    history,
+    read,
+    reflect,
+    refresh,
+)
+
+
+def test_life_cycle_with_details_staleness_and_history(bank):
+    bank.retain(BEES, tags=["marta"])
+    model = build(bank, tags=["marta"])
+    assert BEES in model["content"]
+    assert [each["id"] for each in model["reflect_response"]["based_on"]["world"]] == [bank.memory("bees")["id"]]
+    (listed,) = ok(bank.get("/mental-models"))["items"]
+    assert (listed["content"], listed["source_query"], listed["trigger"], listed["is_stale"]) == (
+        None,
+        None,
+        None,
+        False,
+    )
+    assert ok(bank.get("/mental-models/marta", detail="content"))["reflect_response"] is None
+    assert ok(bank.get("/mental-models", tags="other"))["total"] == 0
+    assert ok(bank.get("/tags", source="mental_models", q="MAR*"))["items"] == [{"tag": "marta", "count": 1}]
+
+    bank.retain(CELLO)
+    assert not read(bank)["is_stale"]
+    bank.retain(PIGEONS, tags=["marta"])
+    assert read(bank)["is_stale"]
+    refresh(bank)
+    assert (PIGEONS in read(bank)["content"], read(bank)["is_stale"]) == (True, False)
+    assert history(bank) == [model["content"]]
+
+    assert ok(bank.patch("/mental-models/marta", source_query="Where are the bees?"))["is_stale"]
+    assert ok(bank.post("/mental-models/marta/clear"))["content"] == ""
+    assert len(history(bank)) == 2
+    assert ok(bank.delete("/mental-models/marta")) == {"status": "deleted"}
+    assert bank.post("/mental-models/marta/refresh").status_code == 404
+
+
+def test_a_trigger_is_checked_and_patched_key_by_key(bank):
+    groups = [{"not": {"tags": ["draft"], "match": "any_strict", "resolve": "exact"}}]
+    build(bank, trigger={"refresh_after_consolidation": True, "mode": "delta", "tag_groups": groups})
+
+    def patched(**trigger):
+        return ok(bank.patch("/mental-models/marta", trigger=trigger))["trigger"]
+
+    trigger = patched(refresh_cron=" 0 6  * * 1")
+    assert (trigger["refresh_cron"], trigger["refresh_after_consolidation"]) == ("0 6 * * 1", False)
+    assert (trigger["mode"], trigger["tag_groups"]) == ("delta", groups)
+    assert patched(refresh_cron=None)["refresh_cron"] is None
+    both = {"refresh_cron": "0 6 * * 1", "refresh_after_consolidation": True}
+    for bad in (both, {"refresh_cron": "weekly"}, {"refresh_cron": "* * * * * *"}, {"refresh_cron": "0 0 31 2 *"}):
+        assert bank.patch("/mental-models/marta", trigger=bad).status_code == 422, bad
+    assert bank.patch("/mental-models/marta", max_tokens=255).status_code == 422
+    ok(bank.post("/mental-models", id="a/b ü", name="Odd", source_query=ROOFTOP))
+    assert read(bank, "a%2Fb%20%C3%BC")["id"] == "a/b ü"
+
+
+def test_cron_refreshes_only_a_stale_model(bank, owner):
+    bank.retain(BEES)
+    build(bank, trigger={"refresh_cron": "0 6 1 1 *"})
+    row = MentalModel.objects.filter(bank__team=owner.team)
+    row.update(next_cron_at=timezone.now() - timedelta(minutes=1))
+    refresh_due_models()
+    assert row.get().next_cron_at > timezone.now()
+    assert ok(bank.get("/operations", type="refresh_mental_model"))["total"] == 1
+
+    bank.retain(PIGEONS)
+    row.update(next_cron_at=timezone.now() - timedelta(minutes=1))
+    refresh_due_models()
+    eventually(lambda: PIGEONS in read(bank)["content"])
+
+
+def test_automatic_refreshes_wait_and_merge_but_a_manual_one_does_not(bank):
+    bank.retain(CELLO)
+    build(bank, trigger={"refresh_after_consolidation": True, "min_refresh_interval_seconds": 3600})
+    for text in (BEES, PIGEONS):
+        bank.retain(text)
+        consolidate(bank)
+    (waiting,) = ok(bank.get("/operations", type="refresh_mental_model", status="pending"))["operations"]
+    assert "bees" not in read(bank)["content"]
+    assert refresh(bank)["id"] == waiting["id"]
+    assert "bees" in read(bank)["content"]
+
+
+def test_an_erased_word_leaves_every_version_and_the_model_is_rebuilt(bank, server, worker_paused):
+    bank.retain(BEES)
+    build(bank)
+    bank.retain("Marta Okafor keeps Quillfeather ducks on a rooftop.", document_id="ducks")
+    refresh(bank)
+    refresh(bank)
+    assert "memories_version" in str(server.tables_holding("Quillfeather"))
+    with worker_paused():
+        ok(bank.delete(f"/memories/{bank.memory('ducks')['id']}"))
+        assert (read(bank)["content"], read(bank)["is_withheld"]) == ("", True)
+        assert server.tables_holding("Quillfeather") == []
+    eventually(lambda: BEES in read(bank)["content"])
+    assert len(history(bank)) == 1  # the version from before the ducks
+
+
+def test_correcting_retiring_retagging_and_clearing_reach_a_model(bank, server):
+    bank.retain({"content": BEES, "document_id": "bees"}, PIGEONS, "Marta Okafor keeps hens on a rooftop.", tags=["a"])
+    build(bank, tags=["a"])
+
+    def everything():
+        bank.settle()
+        return read(bank)["content"] + "".join(history(bank))
+
+    ok(bank.patch(f"/memories/{bank.memory('hens')['id']}", text="Marta Okafor keeps Zanzibar quail on a rooftop."))
+    assert ("hens" in everything(), "quail" in everything()) == (False, True)
+    ok(bank.patch(f"/memories/{bank.memory('pigeons')['id']}", state="invalidated"))
+    assert "pigeons" not in everything()
+    ok(bank.patch("/documents/bees", tags=["b"]))
+    assert "bees" not in everything()
+    ok(bank.delete("/memories"))
+    assert everything().startswith("I don't know.")
+    assert server.tables_holding("Zanzibar") == []
+
+
+def test_an_end_user_reads_only_a_model_of_their_own_memories(bank, as_caller):
+    bank.retain(BEES, tags=["user:marta"])
+    bank.retain(PIGEONS, tags=["user:ben"])
+    bank.retain("Marta Okafor keeps hens on a rooftop.")
+    build(bank, "everyone")
+    build(bank, "own", tags=["user:marta"])
+    assert "hens" in build(bank, "loose", tags=["user:marta"], trigger={"tags_match": "any"})["content"]
+    marta = as_caller("admin", subject="marta")
+    assert [model["id"] for model in ok(marta.get("/mental-models"))["items"]] == ["own"]
+    for path in ("everyone", "loose", "everyone/history"):
+        assert marta.get(f"/mental-models/{path}").status_code == 404
+    answer = reflect(marta)
+    assert (cited(answer), [model["id"] for model in answer["based_on"]["mental_models"]]) == ([BEES], ["own"])
+
+    ok(bank.patch("/mental-models/everyone", tags=["user:marta"]))
+    assert "pigeons" not in str([read(marta, "everyone"), history(marta, "everyone")])
+    eventually(lambda: BEES in read(marta, "everyone")["content"])
+
+    for caller in (marta, as_caller("member"), as_caller("viewer")):
+        assert BEES in read(caller, "own")["content"]
+        changes = [
+            caller.post("/mental-models", name="Mine", source_query=ROOFTOP),
+            caller.patch("/mental-models/own", name="Mine"),
+            caller.post("/mental-models/own/refresh"),
+            caller.post("/mental-models/own/clear"),
+            caller.delete("/mental-models/own"),
+        ]
+        assert {response.status_code for response in changes} == {403}
