@@ -1,6 +1,5 @@
 """Writes a model's next version. It reads with no lock held, then checks under the lock that its sources stand."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
@@ -10,7 +9,7 @@ from django.utils import timezone
 from banks.access import lock_bank
 from banks.errors import Refusal
 from banks.models import Bank, Operation
-from banks.operations.jobs import Job, Postponed
+from banks.operations.jobs import Job, Setback
 from memories.llm import configured_model
 from memories.mental_models.models import MentalModel, Refresh, Version
 from memories.mental_models.settings import reader_for, recipe_of, request_of
@@ -72,7 +71,7 @@ def _store(job: Job, refresh: Refresh, version: Version, answer: Answer) -> None
     if earlier and earlier.read_at > version.read_at:  # a later refresh overtook this one
         return
     if recipe_of(model) != version.recipe or not _still_stands(bank, model, version, answer):
-        raise Postponed(None, timedelta())
+        raise Setback("Its question or its memories changed while it was being written.")
     now = version.created_at = model.refreshed_at = timezone.now()
     version.save()
     version.sources.add(*answer.sources)

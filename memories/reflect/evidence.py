@@ -20,13 +20,14 @@ from memories.words import terms
 
 READING_SECONDS = 5
 MOST_READ = 8  # by the reranker here, where recall did not have it read them
-# These say what kind of answer is wanted, and no memory need hold them.
-ASKING_TERMS = frozenset(
+# These say what kind of answer is wanted, and no memory need hold them. The second kind do so only beside the first.
+_ASKING = frozenset(
     terms(
-        "anything background describe everything facts far give important info information key know learned list main "
-        "memories overview please profile recall remember show summarise summarize summary tell things user"
+        "answer anything background briefly describe everything facts info information know learned memories "
+        "overview please recall remember summarise summarize summary tell user"
     )
 )
+_ASKING_TOO = frozenset(terms("based far give important key list main profile show things"))
 _NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}+")
 
 
@@ -49,7 +50,8 @@ class Search:
     question: str
     findings: list[Finding]  # best first
     wanted: dict[str, float]  # the question's words, names apart, and how rare each is in the bank
-    unknown: frozenset[str]  # those that no memory holds
+    names: frozenset[str]  # the words of the names that it gives
+    unknown: frozenset[str]  # its words that no memory holds
     strangers: list[str]  # the question's names that no memory holds
     best_score: float
     is_empty: bool  # there was no memory to search
@@ -66,7 +68,7 @@ class Search:
 
 def search(access: Access, request: ReflectRequest, query: str, most: int) -> Search:
     run = recall(access, request.as_recall(query))
-    found = _understand(run)
+    found = _understand(run, request.query if query == request.question else query)
     rows = run.ranked[:most]
     memories = _readable(access, request).in_bulk([run.pool.ids[row] for row in rows])
     findings = [
@@ -74,7 +76,7 @@ def search(access: Access, request: ReflectRequest, query: str, most: int) -> Se
         for row in rows
         if (memory := memories.get(run.pool.ids[row]))
     ]
-    if found.is_broad and not run.query.entities:
+    if found.is_broad and not (found.names or run.query.window or request.context):
         newest = _readable(access, request).filter(type__in=request.searched_types()).newest_first()[:most]
         findings = [Finding(memory, (memory.pk,)) for memory in {each.fingerprint: each for each in newest}.values()]
     findings = _with_beliefs(access, request, measure(found, findings), asks_of_a_time=run.query.window is not None)
@@ -95,6 +97,11 @@ def measure(found: Search, findings: Sequence[Finding]) -> list[Finding]:
     ]
 
 
+def asked_terms(question: str) -> set[str]:
+    asked = set(terms(question))
+    return asked - _ASKING - _ASKING_TOO if asked & _ASKING else asked
+
+
 def load_findings(memories: QuerySet[Memory]) -> list[Finding]:
     """An observation's text and its facts are read in one statement, so that the two belong together."""
     facts = ArraySubquery(Evidence.objects.filter(observation=OuterRef("pk")).values("fact"))
@@ -109,17 +116,20 @@ def _score(run: Recall, row: int) -> float:
     return float(sum(part[row] for part in run.parts.values()))
 
 
-def _understand(run: Recall) -> Search:
+def _understand(run: Recall, own_words: str) -> Search:
+    """`own_words` are the query without its context, which no memory need hold."""
     question = run.query.question
-    named = {term for entity in run.query.entities for term in terms(question[slice(*entity.span)])}
-    asked = set(terms(question)) - named - ASKING_TERMS
+    asked = asked_terms(question) & set(terms(own_words))
     holders = count_terms(run.scope, sorted(asked)) if asked else {}
-    unknown = frozenset(asked - holders.keys())
+    # The bank may know a name only from memories that this caller cannot read.
+    named = {term for entity in run.query.entities for term in terms(question[slice(*entity.span)])} & holders.keys()
+    unknown = asked - holders.keys()
     return Search(
         question=question,
         findings=[],
-        wanted={term: rarity(run.scope, holders.get(term, 1)) for term in asked},
-        unknown=unknown,
+        wanted={term: rarity(run.scope, holders.get(term, 1)) for term in asked - named},
+        names=frozenset(named),
+        unknown=frozenset(unknown),
         strangers=[name for name in dict.fromkeys(_NAME.findall(question)) if unknown.intersection(terms(name))],
         best_score=_score(run, run.ranked[0]) if run.ranked else 0,
         is_empty=not run.scope.size,

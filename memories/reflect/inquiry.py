@@ -13,10 +13,11 @@ from banks.access import Access
 from memories.directives.library import directives_for
 from memories.directives.models import Directive
 from memories.llm import Meter, Usage
+from memories.llm.reflection import LONGEST_SEARCH
 from memories.mental_models.models import MentalModel
 from memories.mental_models.staleness import is_stale
 from memories.models import Memory
-from memories.reflect.evidence import ASKING_TERMS, Finding, Search, load_findings, search
+from memories.reflect.evidence import Finding, Search, asked_terms, load_findings, search
 from memories.reflect.request import ReflectRequest
 from memories.reflect.traits import Traits
 from memories.words import terms
@@ -101,8 +102,8 @@ class Inquiry:
         if self.request.exclude_mental_models:
             return []
         with self._tool("search_mental_models", query) as call:
-            asked = set(terms(query[:2000]))
-            asked = asked - ASKING_TERMS or asked
+            opening = query[:LONGEST_SEARCH]
+            asked = asked_terms(opening) or set(terms(opening))
             named = self.models_in_scope().filter(terms__overlap=list(asked)).order_by("-refreshed_at")
             shares = {
                 pk: len(asked.intersection(held)) / len(asked)
