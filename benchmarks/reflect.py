@@ -8,20 +8,16 @@ swapped for its own speakers'. It starts a server of its own, unless given --url
 
 import argparse
 import json
-import os
 import re
 import statistics
-import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
-
 from benchmarks.corpora import Corpus, read_corpora
-from tests.harness import BankApi, Server, ok
+from benchmarks.serving import load, product
+from tests.harness import BankApi, ok
 
 MOST_CITATIONS = 8
 
@@ -32,13 +28,6 @@ class Outcome:
     cites_evidence: bool
     confidence: float
     seconds: float
-
-
-def load(bank: BankApi, corpus: Corpus) -> None:
-    bank.delete()
-    for items in corpus.batches("turns"):
-        bank.retain(*items)
-    bank.settle()
 
 
 def speakers(corpus: Corpus) -> list[str]:
@@ -94,19 +83,13 @@ def main() -> None:
     corpora, sample = read_corpora(options.locomo), slice(options.first, None, options.every)
     if len(corpora) < 2:
         parser.error("It takes at least two conversations.")
-    with ExitStack() as stack:
-        if options.url:
-            headers = {"Authorization": f"Bearer {os.environ['HINDSIGHT_API_KEY']}"}
-            http = stack.enter_context(httpx.Client(base_url=options.url, headers=headers, timeout=300))
-        else:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
-            server = stack.enter_context(Server(folder, HINDSIGHT_API_LLM_PROVIDER="none"))
-            http = stack.enter_context(server.client(server.bootstrap()))
+    with product(options.url) as http:
         all_own, all_borrowed = [], []
         for corpus, other in zip(corpora, [*corpora[1:], corpora[0]], strict=True):
             bank = BankApi(http, f"reflect-{corpus.name}")
             if not options.reuse:
-                load(bank, corpus)
+                load(bank, corpus, "turns")
+                bank.settle()
             lines = {memory["id"]: memory["metadata"]["line"] for memory in bank.memories()}
             own = [
                 ask(bank, corpus, question.text, {fact for fact, line in lines.items() if line in question.evidence})

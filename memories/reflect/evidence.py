@@ -37,7 +37,7 @@ class Finding:
     sources: tuple[int, ...]  # the facts that its text comes from: itself, or all that an observation was made from
     behind: float = 0  # how far recall's score lies under the best
     logit: float | None = None  # the reranker's reading of it beside the question
-    coverage: float = 0  # its share of the question's words, names apart and rare words counting for more
+    coverage: float = 0  # of the question's words, where rare ones count for more
     outdated: bool = False
 
     @property
@@ -61,9 +61,11 @@ class Search:
         """It asks for whatever is known, at most of someone."""
         return not self.wanted
 
-    def share(self, held: set[str] | frozenset[str]) -> float:
-        total = sum(self.wanted.values())
-        return sum(weight for term, weight in self.wanted.items() if term in held) / total if total else 1
+    def coverage(self, text: str, speaker: str = "") -> float:
+        """The share of the wanted words that a text holds. It is halved if the text has none of the names."""
+        held, total = set(terms(f"{speaker}\n{text}")), sum(self.wanted.values())
+        share = sum(weight for term, weight in self.wanted.items() if term in held) / total if total else 1
+        return share if self.names & held or not self.names else share / 2
 
 
 def search(access: Access, request: ReflectRequest, query: str, most: int) -> Search:
@@ -92,7 +94,11 @@ def measure(found: Search, findings: Sequence[Finding]) -> list[Finding]:
         scores = reranker().score(found.question, texts, time.monotonic() + READING_SECONDS) or ()
         logits = {each.memory.pk: score for each, score in zip(unread, scores, strict=False)}
     return [
-        replace(each, logit=logits.get(each.memory.pk, each.logit), coverage=found.share(set(terms(each.memory.text))))
+        replace(
+            each,
+            logit=logits.get(each.memory.pk, each.logit),
+            coverage=found.coverage(each.memory.text, each.memory.speaker),
+        )
         for each in findings
     ]
 
@@ -113,7 +119,8 @@ def _readable(access: Access, request: ReflectRequest) -> MemoryQuerySet:
 
 
 def _score(run: Recall, row: int) -> float:
-    return float(sum(part[row] for part in run.parts.values()))
+    """Without the bonus that only prose can win, so that prose and dialogue are on one scale."""
+    return float(sum(part[row] for name, part in run.parts.items() if name != "reranker_favourite"))
 
 
 def _understand(run: Recall, own_words: str) -> Search:

@@ -11,7 +11,7 @@ from memories.reflect.confidence import assess, why_not_known
 from memories.reflect.evidence import Finding, Search
 from memories.reflect.inquiry import Inquiry, Reading
 from memories.reflect.markup import literally
-from memories.words import count_tokens, cut_to_tokens, terms
+from memories.words import count_tokens, cut_to_tokens
 
 MOST_QUOTES, MOST_THOROUGH_QUOTES = 8, 20
 LONGEST_QUOTE = 700  # characters
@@ -76,7 +76,7 @@ def excerpt(text: str, found: Search) -> str:
         return text
     starts = [0, *(gap.end() for gap in _SENTENCE_END.finditer(text.rstrip()))]
     spans = zip(starts, [*starts[1:], len(text)], strict=True)
-    start, _ = max(spans, key=lambda span: found.share(set(terms(text[slice(*span)]))))
+    start, _ = max(spans, key=lambda span: found.coverage(text[slice(*span)]))
     end = start + LONGEST_QUOTE
     return "…" * (start > 0) + text[start:end].rstrip() + "…" * (end < len(text))
 

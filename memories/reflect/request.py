@@ -11,12 +11,11 @@ from banks.tag_groups import TagGroup
 from banks.tags import TagMatch
 from banks.wire import Tags
 from memories.llm.schemas import checked_schema
-from memories.models import Memory
 from memories.recall.request import Budget, RecallRequest
+from memories.search.scope import FACT_TYPES
 from memories.tags import tag_filter
 
 LONGEST_QUERY = 200_000
-FACT_TYPES = (Memory.Type.WORLD.value, Memory.Type.EXPERIENCE.value)
 
 
 def _worded(query: str) -> str:
@@ -59,7 +58,7 @@ class ReflectRequest(BaseModel):
 
     def searched_types(self) -> list[str]:
         """Observations are found through their facts, so asking for them alone still searches facts."""
-        return [kind for kind in FACT_TYPES if self.allows(kind)] or list(FACT_TYPES)
+        return [kind.value for kind in FACT_TYPES if self.allows(kind)] or [kind.value for kind in FACT_TYPES]
 
     def tag_filter(self, access: Access) -> Q:
         return tag_filter(access, self.tags, self.tags_match or "any", self.tag_groups)

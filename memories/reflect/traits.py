@@ -14,7 +14,7 @@ Traits = Mapping[str, int]
 # By a trait's level, from 1 to 5.
 SUPPORT_NEEDED = {1: -2.5, 2: -1.2, 3: 0.0, 4: 1.0, 5: 2.0}
 REACH = {1: 12.0, 2: 9.0, 3: 7.0, 4: 5.0, 5: 4.0}  # how far behind the best a memory may lie
-FEELING_BONUS = {1: -3.0, 2: -1.0, 3: 0.0, 4: 2.0, 5: 20.0}
+FEELING_MOVES = {1: -100, 2: -2.5, 3: 0, 4: 2.5, 5: 100}  # places up the list
 NO_DIFFERENCE = "Made no difference to this answer."
 
 _FEELING = regex.compile(
@@ -41,14 +41,13 @@ def weigh(found: Search, traits: Traits, most: int) -> list[Finding]:
     findings = [each for each in found.findings if each.behind <= REACH[traits["literalism"]]]
     if traits["literalism"] > NEUTRAL_TRAIT:
         findings = [each for each in findings if each.coverage > (0.5 if traits["literalism"] == 5 else 0)]
-    if not _FEELING.search(found.question):  # one who asks about feelings gets them in any case
-        bonus = FEELING_BONUS[traits["empathy"]]
+    moves = FEELING_MOVES[traits["empathy"]]
+    if moves and not _FEELING.search(found.question):  # one who asks about feelings gets them in any case
+        felt = {each.memory.pk for each in findings if _FEELING.search(each.memory.text) and not each.outdated}
         if traits["empathy"] == 1:
-            findings = [each for each in findings if not _FEELING.search(each.memory.text)] or findings
-        if bonus:
-            findings.sort(
-                key=lambda each: (each.outdated, each.behind - bonus * bool(_FEELING.search(each.memory.text)))
-            )
+            findings = [each for each in findings if each.memory.pk not in felt] or findings
+        places = {each.memory.pk: place - moves * (each.memory.pk in felt) for place, each in enumerate(findings)}
+        findings.sort(key=lambda each: places[each.memory.pk])
     return findings[:most]
 
 
