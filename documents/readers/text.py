@@ -21,7 +21,9 @@ NO_BREAK_SPACES = re.compile(r"[\xa0\u2007\u202f]")
 
 
 def decode(data: bytes) -> str:
-    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True, include_encodings=ENCODINGS)["encoding"]
+    # chardet takes lone carriage returns for proof of Mac Roman.
+    lines = data if b"\n" in data else data.replace(b"\r", b"\n")
+    encoding = chardet.detect(lines, max_bytes=len(data), prefer_superset=True, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise UnreadableFile("This file looks like binary data rather than text, so save it again as UTF-8 text.")
     text = data.decode(encoding)

@@ -26,9 +26,9 @@ def test_text_reads_the_same_in_any_encoding(text, encoding):
     assert read("notes.txt", text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
-def test_line_ends_become_newlines(line_end):
-    assert read("notes.txt", FRENCH.replace("\n", line_end).encode()) == FRENCH
+@pytest.mark.parametrize(("line_end", "encoding"), [("\r\n", "utf-8"), ("\r", "utf-16"), ("\r", "cp1252")])
+def test_line_ends_become_newlines(line_end, encoding):
+    assert read("notes.txt", f"{FRENCH}\n".replace("\n", line_end).encode(encoding)) == FRENCH
 
 
 def test_an_accent_far_into_the_file_is_read():
