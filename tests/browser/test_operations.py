@@ -18,6 +18,7 @@ def test_work_is_listed_with_its_tokens_filtered_and_removed(page, bank, owner):
     ModelCall.objects.create(bank=Bank.objects.get(team=owner.team), operation_id=done["id"], **spent)
     page.goto(OPERATIONS)
     expect(row(page, "boiler")).to_contain_text("1,234")
+    expect(page.locator(".sidebar")).to_contain_text("1 failed")
     expect(page.locator("#spending")).to_contain_text("1,234")
     assert_accessible(page)
     assert_fits_a_phone(page)
