@@ -25,6 +25,7 @@ from memories.labelling import retag_document
 from memories.models import Memory
 from memories.retain.pages.fields import read_tags, typed
 from memories.retain.pages.listing import MOST_WORK_ROWS, unsettled_writes
+from memories.retain.pages.source import blocks_of
 
 # Between them these bound the page, whatever the document's length and chunk size.
 CHARACTERS_A_PAGE = 12_000
@@ -42,7 +43,12 @@ def show(request: HttpRequest, access: Access) -> HttpResponse:
     in_order = memories.order_by("source_spans", "pk")[:MOST_MEMORIES_A_CHUNK]
     chunks = document.chunks.filter(Q(source__icontains=words) if words else Q()).order_by("index")
     page = Paginator(chunks.values_list("pk", flat=True), per_page).get_page(request.GET.get("page"))
-    shown = chunks.filter(pk__in=list(page)).defer("source")
+    shown = (
+        chunks.filter(pk__in=list(page))
+        .defer("source")
+        .annotate(opening=Left("source", CHARACTERS_A_PAGE), length=Length("source"), memory_count=Count("memories"))
+        .prefetch_related(Prefetch("memories", in_order, to_attr="shown_memories"))
+    )
     work = list(unsettled_writes(access).filter(document_id=document.public_id)[:MOST_WORK_ROWS])
     open_work = any(operation.is_open for operation in work)
     context = {
@@ -51,9 +57,7 @@ def show(request: HttpRequest, access: Access) -> HttpResponse:
         "page": page,
         "chunk_count": chunk_count,
         "metadata": sorted(document.metadata.items()),
-        "chunks": shown.annotate(
-            opening=Left("source", CHARACTERS_A_PAGE), length=Length("source"), memory_count=Count("memories")
-        ).prefetch_related(Prefetch("memories", in_order, to_attr="shown_memories")),
+        "chunks": [(chunk, blocks_of(chunk.opening)) for chunk in shown],
         "longest_memory": LONGEST_MEMORY,
         "memory_count": document.memories.filter(retired_at=None).count(),
         "original": _original_name(document),

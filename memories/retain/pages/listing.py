@@ -17,6 +17,7 @@ from documents.models import Document
 from memories.browsing import counts_by_document
 from memories.llm import VISION_MODEL_VARIABLE, configured_vision_model
 from memories.retain.files import MAX_FILES
+from memories.retain.pages.source import without_marks
 
 PAGE_SIZE = 50
 MOST_WORK_ROWS = 20
@@ -48,7 +49,11 @@ def list_documents(request: HttpRequest, access: Access) -> HttpResponse:
         "page": page,
         "work": work,
         "more_work": unsettled.count() - len(work) if work else 0,
-        "rows": [(document, counts.get(document.pk, 0)) for document in page if document.public_id not in changing],
+        "rows": [
+            (document, without_marks(document.opening), counts.get(document.pk, 0))
+            for document in page
+            if document.public_id not in changing
+        ],
         "open_work": open_work,
         "no_worker": open_work and not queue.worker_is_running(),
         "pasting": request.GET.get("add") == "text",

@@ -1,0 +1,41 @@
+"""A document's text for the eye. Files become Markdown, whose tables are hard to read as bars and dashes."""
+
+import re
+from dataclasses import dataclass, field
+
+# A chunk may be cut just inside a row's outer bar, so the last one is optional and the first may stand alone.
+TABLE = re.compile(r"((?:^\|.*(?:\n|\Z)){2,})", re.MULTILINE)
+RULE_ROW = re.compile(r"(?:\| *:?-{3,}:? *)+\|?\s*")
+CELL_BORDER = re.compile(r"(?<!\\)\|")
+MARKS = re.compile(r"^#{1,6} |^[|\s:-]+$|^\||\|$", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Either text or a table."""
+
+    text: str = ""
+    header: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+
+
+def blocks_of(text: str) -> list[Block]:
+    parts = enumerate(TABLE.split(text))
+    return [_table(part) if number % 2 else Block(part.strip()) for number, part in parts if part.strip()]
+
+
+def without_marks(text: str) -> str:
+    """For a glimpse on one line."""
+    return MARKS.sub("", text).replace(" | ", " · ")
+
+
+def _table(text: str) -> Block:
+    lines = [line for line in text.split("\n") if line.strip() not in ("", "|")]
+    if len(lines) > 1 and RULE_ROW.fullmatch(lines[1]):
+        return Block(header=_cells(lines[0]), rows=[_cells(line) for line in lines[2:]])
+    return Block(rows=[_cells(line) for line in lines])
+
+
+def _cells(line: str) -> list[str]:
+    _, *cells = CELL_BORDER.split(line.rstrip())
+    return [cell.strip().replace("\\|", "|") for cell in (cells[:-1] if cells and not cells[-1] else cells)]
