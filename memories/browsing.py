@@ -8,12 +8,13 @@ from uuid import UUID
 from django.db.models import Count, Q
 
 from banks.access import Access, Actor
-from banks.errors import NotFound
+from banks.errors import NotFound, Refusal
 from banks.models import Bank
 from banks.tags import TagMatch, matching_tags
 from documents.models import Document
 from memories.entities.names import key_of
 from memories.models import Memory, MemoryQuerySet, Mention
+from memories.observations.models import Evidence
 from memories.text_search import TextSearch, holding_every_word
 
 
@@ -31,6 +32,7 @@ class MemoryFilter:
     entity_name: str = ""
     said_from: datetime | None = None
     said_until: datetime | None = None
+    hide_restatements: bool = False  # observations that have one source and no history
 
 
 def search_memories(access: Access, wanted: MemoryFilter) -> MemoryQuerySet:
@@ -38,7 +40,6 @@ def search_memories(access: Access, wanted: MemoryFilter) -> MemoryQuerySet:
         "text__icontains": wanted.words,
         "type": wanted.type,
         "document__public_id": wanted.document_id,
-        "entities__public_id": wanted.entity_id,
         "mentioned_at__gte": wanted.said_from,
         "mentioned_at__lte": wanted.said_until,
     }
@@ -47,15 +48,24 @@ def search_memories(access: Access, wanted: MemoryFilter) -> MemoryQuerySet:
         .filter(matching_tags(wanted.tags, wanted.tags_match), retired_at__isnull=not wanted.retired)
         .filter(**{lookup: value for lookup, value in narrowed.items() if value})
     )
+    indexed = []
     if wanted.search and wanted.retired:
         memories = memories.filter(holding_every_word(wanted.search))
     elif wanted.search:
-        memories = memories.filter(TextSearch.of(wanted.search).in_index(access.bank))
+        indexed.append(TextSearch.of(wanted.search).in_index(access.bank))
     if wanted.person:
         memories = memories.filter(Q(subject=wanted.person) | Q(speaker=wanted.person))
+    if wanted.entity_id:
+        indexed.append(Q(entities__public_id=wanted.entity_id))
     if wanted.entity_name:
         named = access.bank.entities.filter(key=key_of(wanted.entity_name))
-        memories = memories.filter(pk__in=Mention.objects.filter(entity__in=named).values("memory"))
+        indexed.append(Q(pk__in=Mention.objects.filter(entity__in=named).values("memory")))
+    if indexed and wanted.type == Memory.Type.OBSERVATION:  # only its facts have postings and mentions
+        facts = Memory.objects.visible_to(access).filter(*indexed)
+        indexed = [Q(pk__in=Evidence.objects.filter(fact__in=facts).values("observation"))]
+    memories = memories.filter(*indexed)
+    if wanted.hide_restatements:
+        memories = memories.exclude(type=Memory.Type.OBSERVATION, proof_count=1, history=[])
     return memories.newest_first()
 
 
@@ -66,10 +76,19 @@ def find_memory(access: Access, memory_id: UUID) -> Memory:
         raise NotFound("This bank has no such memory. It may have been erased, or its document replaced.") from None
 
 
+def find_fact(access: Access, memory_id: UUID, verb: str) -> Memory:
+    memory = find_memory(access, memory_id)
+    if memory.type == Memory.Type.OBSERVATION:
+        raise Refusal(f"An observation is derived from other memories, and follows them. {verb} those instead.")
+    return memory
+
+
 def copies_of(memory: Memory) -> MemoryQuerySet:
     """The memory and those that recall collapses with it: the same statement, seen by the same people."""
+    if memory.type == Memory.Type.OBSERVATION:
+        return Memory.objects.filter(pk=memory.pk)
     same_audience = Q(subject=memory.subject, tags__contains=memory.tags, tags__contained_by=memory.tags)
-    return Memory.objects.filter(same_audience, bank=memory.bank_id, fingerprint=memory.fingerprint)
+    return Memory.objects.facts().filter(same_audience, bank=memory.bank_id, fingerprint=memory.fingerprint)
 
 
 def counts_by_type(actor: Actor, banks: Sequence[Bank]) -> dict[int, dict[str, int]]:

@@ -12,13 +12,15 @@ from banks.access import Access, lock_bank
 from banks.errors import Conflict, Refusal
 from banks.models import Bank
 from documents.models import Document
-from memories.browsing import copies_of, find_memory
+from memories.browsing import copies_of, find_fact, find_memory
 from memories.dates import find_dates
 from memories.entities.finding import NameFinder
 from memories.entities.names import Name
 from memories.entities.resolving import drop_unmentioned, link_entities
 from memories.inference.loading import embedder
 from memories.models import Memory, MemoryQuerySet, Mention
+from memories.observations.dissolving import before_changing
+from memories.observations.scheduling import consolidate_soon
 from memories.search.indexing import add_to_index, derive_fields, remove_from_index
 
 LONGEST_TEXT = 20_000
@@ -29,12 +31,10 @@ def correct_memory(
     access: Access, memory_id: UUID, changes: Mapping[str, Any], names: Sequence[Name] | None = None
 ) -> None:
     """`changes` are new values of Memory's fields; `names` replace its entities. The document stays as it is."""
-    before = find_memory(access, memory_id)
+    before = find_fact(access, memory_id, "Correct")
     text = changes.get("text", before.text).strip()
     if not 0 < len(text) <= LONGEST_TEXT:
         raise Refusal(f"A memory needs between 1 and {LONGEST_TEXT:,} characters. To remove one, retire or erase it.")
-    if before.type == Memory.Type.OBSERVATION:
-        raise Refusal("An observation is derived from other memories. Correct those instead.")
     changes = {**changes, "text": text}
     if text != before.text:
         changes = _dates_from(text, before) | changes
@@ -46,6 +46,7 @@ def correct_memory(
         current = _unchanged_since(access, before)
         if current.retired_at:
             raise Refusal("This memory is retired. Restore it before you correct it.")
+        before_changing(bank, copies_of(current).active())
         copies = list(copies_of(current).active())
         remove_from_index(bank, _rows(copies))
         for memory in copies:
@@ -68,7 +69,8 @@ def correct_memory(
 @transaction.atomic
 def retire_memory(access: Access, memory_id: UUID, reason: str | None = None) -> None:
     bank, now = lock_bank(access.bank), timezone.now()
-    copies = list(copies_of(find_memory(access, memory_id)))
+    copies = list(copies_of(find_fact(access, memory_id, "Retire")))
+    before_changing(bank, _rows(copies))
     remove_from_index(bank, _rows(copies))
     _rows(copies).update(retired_at=now, retired_reason=reason, updated_at=now)
     _touch_documents(copies)
@@ -83,6 +85,8 @@ def restore_memory(access: Access, memory_id: UUID) -> None:
         _rows(copies).update(retired_at=None, retired_reason=None, updated_at=timezone.now())
         add_to_index(bank, copies, [vector] * len(copies))
         _touch_documents(copies)
+        if copies:
+            consolidate_soon(bank)
 
 
 def _unchanged_since(access: Access, before: Memory) -> Memory:

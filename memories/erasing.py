@@ -12,7 +12,7 @@ from documents.items import Item, join_items
 from documents.library import chunks_by_item, item_of
 from documents.models import Chunk, Document, OriginalFile, Submission
 from documents.splitting import blank
-from memories.browsing import copies_of, find_memory
+from memories.browsing import copies_of, find_fact
 from memories.entities.names import supplied_name
 from memories.entities.resolving import drop_unmentioned
 from memories.forgetting import delete_memories, forget_runs
@@ -25,7 +25,7 @@ from memories.retain.storing import save_text
 def erase_memory(access: Access, memory_id: UUID) -> int:
     """Returns how many copies went."""
     bank = lock_bank(access.bank)
-    erased = list(copies_of(find_memory(access, memory_id)))
+    erased = list(copies_of(find_fact(access, memory_id, "Erase")))
     count = delete_memories(bank, Memory.objects.filter(pk__in=[memory.pk for memory in erased]))
     by_document: dict[int | None, list[Memory]] = defaultdict(list)
     for memory in erased:

@@ -16,8 +16,8 @@ from banks.operations import queue
 from documents.library import no_document
 from documents.models import Chunk, Document, Submission
 from memories.entities.resolving import drop_unmentioned
-from memories.mental_models.withholding import withhold_models
 from memories.models import Memory, Mention, RecallRun
+from memories.observations.dissolving import before_removing, clear_observations
 from memories.search.indexing import remove_from_index
 
 
@@ -46,13 +46,14 @@ def clear_bank(access: Access, types: Sequence[str] = ()) -> int:
     """With `types`, only those memories go, and the documents stay. Returns how many memories went."""
     bank = lock_bank(access.bank)
     forget_runs(bank, subjects=None)
+    count = clear_observations(access) if not types or Memory.Type.OBSERVATION in types else 0
     if types:
         memories = bank.memories.filter(type__in=types)
         # Otherwise these chunks would count as unchanged, and retaining their text again would add nothing.
         Chunk.objects.filter(memories__in=memories).update(digest="")
         bank.documents.update(revision=F("revision") + 1)
-        return delete_memories(bank, memories)
-    count = delete_memories(bank, bank.memories.all())
+        return count + delete_memories(bank, memories)
+    count += delete_memories(bank, bank.memories.all())
     bank.documents.only("pk").delete()
     withdraw_submissions(Submission.objects.filter(bank=bank))
     _unname(bank.operations.all())
@@ -60,8 +61,8 @@ def clear_bank(access: Access, types: Sequence[str] = ()) -> int:
 
 
 def delete_memories(bank: Bank, memories: QuerySet[Memory]) -> int:
-    """The step that every way of forgetting or replacing shares. The caller holds the bank's lock."""
-    withhold_models(bank, memories)
+    """The step that every way of forgetting or replacing facts shares. The caller holds the bank's lock."""
+    before_removing(bank, memories)
     named = list(Mention.objects.filter(memory__in=memories).values_list("entity", flat=True).distinct())
     remove_from_index(bank, memories)
     count = memories.only("pk").delete()[1].get(Memory._meta.label, 0)

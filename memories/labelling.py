@@ -12,6 +12,7 @@ from documents.accepting import subject_for
 from documents.library import find_document
 from documents.models import Document
 from memories.models import Memory
+from memories.observations.dissolving import before_changing
 from memories.search.indexing import count_change
 
 
@@ -49,7 +50,9 @@ def relabel(
         new = _with_end_users_of(old, tags, prefix) if keep_end_users else list(tags)
         subject = {} if keep_end_users else {"subject": subject_of(new, prefix)}
         if set(new) != set(old) or subject:
-            memories.filter(chunk__tags=old).update(tags=with_label_tags(new), updated_at=now, **subject)
+            moving = memories.filter(chunk__tags=old)
+            before_changing(document.bank, moving.exclude(**subject) if set(new) == set(old) else moving)
+            moving.update(tags=with_label_tags(new), updated_at=now, **subject)
             chunks.filter(tags=old).update(tags=new, **subject)
     if owns_document:
         earlier_people = [tag for tag in document.tags if keep_end_users and tag.startswith(prefix)]

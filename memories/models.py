@@ -80,6 +80,7 @@ class Memory(models.Model):
 
     consolidated_at = models.DateTimeField(null=True)
     consolidation_failed_at = models.DateTimeField(null=True)
+    consolidation_error = models.TextField(null=True)
     proof_count = models.IntegerField(default=1)  # of an observation: how many retained items support it
 
     retired_at = models.DateTimeField(null=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from django.db.models import Count
+from django.db.models import Count, Max
 from django.db.models.functions import Trunc
 from django.utils import timezone
 
@@ -33,6 +33,15 @@ class BankCounts:
     mentions_by_type: dict[str, int]
     documents: int
     operations_by_status: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Backlog:
+    """How far consolidation has come."""
+
+    pending: int
+    failed: int
+    last_change: datetime | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +94,13 @@ def count_bank(access: Access) -> BankCounts:
         documents=Document.objects.visible_to(access).count(),
         operations_by_status=dict(visible_operations(access).order_by().values_list("status").annotate(Count("pk"))),
     )
+
+
+def count_backlog(access: Access) -> Backlog:
+    memories = Memory.objects.visible_to(access)
+    waiting = memories.unconsolidated().aggregate(all=Count("pk"), failed=Count("consolidation_failed_at"))
+    pending = waiting["all"] - waiting["failed"] if access.bank.config.enable_observations else 0
+    return Backlog(pending, waiting["failed"], memories.aggregate(last=Max("consolidated_at"))["last"])
 
 
 def activity(access: Access, period: Period, time_field: str = "created_at") -> dict[datetime, Counter[str]]:

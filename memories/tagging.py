@@ -10,7 +10,8 @@ from django.utils import timezone
 from banks.access import Access, lock_bank
 from banks.errors import Refusal
 from documents.models import Document
-from memories.browsing import copies_of, find_memory
+from memories.browsing import copies_of, find_fact
+from memories.observations.dissolving import before_changing
 from memories.search.indexing import count_change
 
 
@@ -21,7 +22,8 @@ def tag_memory(access: Access, memory_id: UUID, *, add: Sequence[str] = (), remo
     prefix = bank.config.subject_tag_prefix
     if any(tag.startswith(prefix) for tag in (*add, *remove)):
         raise Refusal(f"A tag that begins with “{prefix}” says whose text this is. Change it on the whole document.")
-    copies = list(copies_of(find_memory(access, memory_id)))
+    copies = copies_of(find_fact(access, memory_id, "Tag"))
+    before_changing(bank, copies)
     for memory in copies:
         new = [tag for tag in add if tag not in memory.tags]
         memory.tags = [tag for tag in memory.tags if tag not in remove] + new

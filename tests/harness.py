@@ -148,6 +148,12 @@ class BankApi:
         eventually(lambda: self.operation(operation_id)["status"] not in ("pending", "processing"))
         return self.operation(operation_id)
 
+    def consolidate(self):
+        """Runs consolidation, and returns the observations."""
+        operation = self.finished(ok(self.post("/consolidate"))["operation_id"])
+        assert operation["status"] == "completed", operation
+        return self.memories(type="observation")
+
     def settle(self):
         """Waits until the bank has no open work."""
         eventually(lambda: ok(self.get("/stats"))["pending_operations"] == 0)

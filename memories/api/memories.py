@@ -1,9 +1,11 @@
 """Routes that list, read, correct and erase memories."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import prefetch_related_objects
 from ninja import Query, Router
 from pydantic import BaseModel, Field, model_validator
 
@@ -16,6 +18,7 @@ from memories.correcting import correct_memory, restore_memory, retire_memory
 from memories.entities.names import supplied_name
 from memories.erasing import erase_memory
 from memories.models import Memory
+from memories.observations.standing import sources_of
 
 router = Router(tags=["Memories"])
 MEMORY = f"{BANK}/memories/{{memory_id}}"
@@ -52,11 +55,13 @@ class MemoryFields(BaseModel):
     edited_at: Moment | None
     created_at: Moment
     updated_at: Moment
-    consolidated_at: Moment | None = None
-    consolidation_failed_at: Moment | None = None
+    consolidated_at: Moment | None
+    consolidation_failed_at: Moment | None
+    proof_count: int
+    source_memory_ids: list[UUID]
 
     @classmethod
-    def _of(cls, memory: Memory, **more: Any) -> Self:
+    def _of(cls, memory: Memory, sources: Sequence[Memory], **more: Any) -> Self:
         same = (
             "text",
             "context",
@@ -67,6 +72,9 @@ class MemoryFields(BaseModel):
             "edited_at",
             "created_at",
             "updated_at",
+            "consolidated_at",
+            "consolidation_failed_at",
+            "proof_count",
         )
         date = memory.occurred_start or memory.mentioned_at
         return cls(
@@ -76,6 +84,7 @@ class MemoryFields(BaseModel):
             state="invalidated" if memory.retired_at else "valid",
             invalidation_reason=memory.retired_reason,
             invalidated_at=memory.retired_at,
+            source_memory_ids=[source.public_id for source in sources],
             **{name: getattr(memory, name) for name in same},
             **more,
         )
@@ -84,23 +93,38 @@ class MemoryFields(BaseModel):
 class ListedMemoryOut(MemoryFields):
     fact_type: str
     entities: str
-    proof_count: int = 1
 
     @classmethod
-    def of(cls, memory: Memory) -> Self:
-        return cls._of(memory, fact_type=memory.type, entities=", ".join(each.name for each in memory.entities.all()))
+    def of(cls, memory: Memory, sources: Sequence[Memory] = ()) -> Self:
+        return cls._of(memory, sources, fact_type=memory.type, entities=", ".join(_names(sources or [memory])))
 
 
 class MemoryOut(MemoryFields):
     type: str
     entities: list[str]
     observation_scopes: str | list[list[str]] | None
+    source_memories: list["MemoryOut"]
 
     @classmethod
-    def of(cls, memory: Memory) -> Self:
-        scopes = memory.chunk.options.get("observation_scopes") if memory.chunk else None
-        names = [entity.name for entity in memory.entities.order_by("pk")]
-        return cls._of(memory, type=memory.type, entities=names, observation_scopes=scopes)
+    def of(cls, memory: Memory, sources: Sequence[Memory] = ()) -> Self:
+        return cls._of(
+            memory,
+            sources,
+            type=memory.type,
+            entities=_names(sources or [memory]),
+            observation_scopes=memory.chunk.options.get("observation_scopes") if memory.chunk else None,
+            source_memories=[cls.of(source) for source in sources],
+        )
+
+
+def _names(facts: Sequence[Memory]) -> list[str]:
+    entities = {entity.pk: entity.name for fact in facts for entity in fact.entities.all()}
+    return [entities[pk] for pk in sorted(entities)]
+
+
+def _sources(access: Access, memories: Sequence[Memory]) -> dict[int, list[Memory]]:
+    observation_ids = [memory.pk for memory in memories if memory.type == Memory.Type.OBSERVATION]
+    return sources_of(access, observation_ids) if observation_ids else {}
 
 
 class MemoriesOut(PageOut):
@@ -143,16 +167,21 @@ def list_memories(request: ApiRequest, bank_id: str, query: Query[MemoryQuery]) 
         document_id=query.document_id,
         entity_id=parse_uuid(query.entity_id, "entity") if query.entity_id else None,
     )
-    memories = search_memories(open_bank(request.auth, bank_id, to=Permission.READ), wanted)
-    memories = query.along(memories, query.time_field, default="created_at")
-    listed = [ListedMemoryOut.of(memory) for memory in query.of(memories.with_document_id().with_entities())]
+    access = open_bank(request.auth, bank_id, to=Permission.READ)
+    memories = query.along(search_memories(access, wanted), query.time_field, default="created_at")
+    page = query.of(memories.with_document_id().with_entities())
+    sources = _sources(access, page)
+    listed = [ListedMemoryOut.of(memory, sources.get(memory.pk, ())) for memory in page]
     return MemoriesOut(items=listed, **query.counts(memories))
 
 
 @router.get(MEMORY, response=MemoryOut)
 def get_memory(request: ApiRequest, bank_id: str, memory_id: str) -> MemoryOut:
     access = open_bank(request.auth, bank_id, to=Permission.READ)
-    return MemoryOut.of(find_memory(access, parse_uuid(memory_id, "memory")))
+    memory = find_memory(access, parse_uuid(memory_id, "memory"))
+    sources = _sources(access, [memory]).get(memory.pk, [])
+    prefetch_related_objects(sources, "chunk")
+    return MemoryOut.of(memory, sources)
 
 
 @router.patch(MEMORY, response=MemoryOut)

@@ -14,7 +14,7 @@ from memories.api.memories import FactType, ListedMemoryOut
 from memories.browsing import MemoryFilter, search_memories
 from memories.entities.api import Element
 from memories.models import Memory
-from memories.statistics import STEPS, Period, activity, count_bank
+from memories.statistics import STEPS, Period, activity, count_backlog, count_bank
 from memories.tags import count_tags
 
 router = Router(tags=["Overview"])
@@ -48,6 +48,9 @@ class StatsOut(BaseModel):
     failed_operations: int
     operations_by_status: dict[str, int]
     last_memory_write_at: Moment | None
+    last_consolidated_at: Moment | None
+    pending_consolidation: int
+    failed_consolidation: int
 
 
 class BucketOut(BaseModel):
@@ -95,7 +98,7 @@ def list_tags(request: ApiRequest, bank_id: str, query: Query[TagQuery]) -> Tags
 def get_stats(request: ApiRequest, bank_id: str) -> StatsOut:
     """A link is one mention of an entity: memories are joined through entities, never pairwise."""
     access = open_bank(request.auth, bank_id, to=Permission.READ)
-    counts = count_bank(access)
+    counts, backlog = count_bank(access), count_backlog(access)
     links, operations = sum(counts.mentions_by_type.values()), counts.operations_by_status
     return StatsOut(
         bank_id=bank_id,
@@ -111,6 +114,9 @@ def get_stats(request: ApiRequest, bank_id: str) -> StatsOut:
         failed_operations=operations.get("failed", 0),
         operations_by_status=operations,
         last_memory_write_at=access.bank.last_write_at,
+        last_consolidated_at=backlog.last_change,
+        pending_consolidation=backlog.pending,
+        failed_consolidation=backlog.failed,
     )
 
 

@@ -17,6 +17,8 @@ from memories.entities.names import Name
 from memories.forgetting import delete_memories
 from memories.llm import Brief, Fact, LanguageModel, Meter, ModelRefused, configured_model, extract_facts
 from memories.models import Memory
+from memories.observations.echoes import echoes_among
+from memories.observations.scheduling import consolidate_soon
 from memories.retain.drafts import Draft, complete, new_draft, speakers, statement_key
 from memories.retain.planning import corrected_memories
 from memories.retain.storing import store_drafts
@@ -28,7 +30,10 @@ REFUSALS_TO_GIVE_UP = 3
 def refine_operation(job: Job) -> None:
     model, operation, waiting = configured_model(), job.operation, job.operation.unrefined_chunks
     if model is None:  # it was set when the text was stored
-        waiting.update(awaiting=None)
+        with transaction.atomic():
+            if waiting.exists():
+                consolidate_soon(lock_bank(operation.bank))
+                waiting.update(awaiting=None)
         return
     left = waiting.count()
     total = max(left, operation.total if operation.stage == "refining" else 0)
@@ -96,7 +101,7 @@ def _refine(job: Job, model: LanguageModel, chunk: Chunk, statements: list[State
     drafts = model_drafts(model, bank, chunk, chunk.as_item(chunk.source), free, BankMeter(job))
     complete(bank, drafts, lambda *progress: None)
     with transaction.atomic():
-        lock_bank(bank)
+        bank = lock_bank(bank)
         job.stop_if_unwanted()
         current = Chunk.objects.filter(pk=chunk.pk, source=chunk.source, awaiting=job.operation).first()
         if current is None or held != {key for each in corrected_memories(document) for key in each.source_keys}:
@@ -105,14 +110,25 @@ def _refine(job: Job, model: LanguageModel, chunk: Chunk, statements: list[State
             memory = draft.memory
             memory.document, memory.subject, memory.metadata = document, current.subject, current.metadata
             memory.tags = current.tags + memory.label_tags
-        replaced = list(current.memories.exclude(source_keys__overlap=list(held)).values_list("pk", flat=True))
+        replaced = list(current.memories.exclude(source_keys__overlap=list(held)))
         if drafts and replaced:  # with nothing to replace, the memories were cleared meanwhile
-            store_drafts(bank, drafts)  # first, so that the entities they share keep their ids
-            delete_memories(bank, Memory.objects.filter(pk__in=replaced))
+            store_drafts(bank, _without_echoes(bank, drafts))  # first, so that the entities they share keep their ids
+        else:
+            replaced = echoes_among(bank, replaced)
+        if replaced:
+            delete_memories(bank, Memory.objects.filter(pk__in=[memory.pk for memory in replaced]))
+        consolidate_soon(bank)
         current.awaiting = None
         current.extraction = Chunk.Extraction.MODEL if drafts or not free else Chunk.Extraction.NO_FACTS
         current.save(update_fields=["awaiting", "extraction"])
     return True
+
+
+def _without_echoes(bank: Bank, drafts: Sequence[Draft]) -> list[Draft]:
+    echoes = echoes_among(bank, [draft.memory for draft in drafts])
+    for draft in drafts:
+        draft.causes = [cause for cause in draft.causes if cause.memory not in echoes]
+    return [draft for draft in drafts if draft.memory not in echoes]
 
 
 def _brief(config: BankConfig) -> Brief:

@@ -13,6 +13,8 @@ from memories.entities.resolving import link_entities
 from memories.forgetting import delete_memories
 from memories.labelling import relabel, with_label_tags
 from memories.models import Memory
+from memories.observations.dissolving import before_changing
+from memories.observations.scheduling import consolidate_soon
 from memories.retain.drafts import Draft
 from memories.retain.episodes import place_turns
 from memories.retain.planning import CHUNK_FIELDS, Plan, PlannedChunk, changeable_fields
@@ -43,7 +45,7 @@ def store_plan(bank: Bank, document: Document | None, submission: Submission, pl
     for draft in plan.drafts:
         draft.memory.document = document
     if replacing:
-        _move_kept(plan)
+        _move_kept(bank, plan)
     place_turns(document, plan, continuing=appending, renumber=replacing)
     store_drafts(bank, plan.drafts)
     if replacing:  # last, so that an entity which both versions name keeps its id
@@ -51,6 +53,8 @@ def store_plan(bank: Bank, document: Document | None, submission: Submission, pl
         delete_memories(bank, document.memories.exclude(chunk__in=kept))
         document.chunks.exclude(pk__in=kept).only("pk").delete()
     _keep_original(document, submission, is_new)
+    if plan.drafts and any(planned.chunk.awaiting_id is None for planned in plan.chunks):
+        consolidate_soon(bank)
     Bank.objects.filter(pk=bank.pk).update(last_write_at=timezone.now())
     return document
 
@@ -89,6 +93,7 @@ def _continue_document(document: Document, submission: Submission, plan: Plan) -
 def _describe(planned: PlannedChunk, document: Document, operation: Operation) -> None:
     chunk = planned.chunk
     before, said_at = [getattr(chunk, name) for name in ("subject", "tags", "metadata", "context")], chunk.said_at
+    scoped_by = (chunk.subject, set(chunk.tags), chunk.options.get("observation_scopes"))
     chunk.document = document
     chunk.describe(planned.item)
     if planned.wants_model and (planned.is_new or chunk.extraction == Chunk.Extraction.LOCAL):
@@ -98,6 +103,8 @@ def _describe(planned: PlannedChunk, document: Document, operation: Operation) -
             chunk.extraction = Chunk.Extraction.NO_MODEL
         return
     chunk.said_at = said_at  # unchanged text was said when it was first said
+    if scoped_by != (chunk.subject, set(chunk.tags), chunk.options.get("observation_scopes")):
+        before_changing(document.bank, chunk.memories.all())
     if before != [chunk.subject, chunk.tags, chunk.metadata, chunk.context]:
         _adopt(chunk.memories.all(), planned.item)
         if before[-1] != chunk.context:
@@ -109,10 +116,12 @@ def _adopt(memories: QuerySet[Memory], item: Item) -> None:
     memories.update(subject=item.subject, metadata=item.metadata, tags=tags, updated_at=timezone.now())
 
 
-def _move_kept(plan: Plan) -> None:
+def _move_kept(bank: Bank, plan: Plan) -> None:
     changed = [each.chunk for each in plan.chunks if not each.is_new and each.stored != changeable_fields(each.chunk)]
     Chunk.objects.bulk_update(changed, CHUNK_FIELDS, 200)
     items = {planned.chunk.pk: planned.item for planned in plan.chunks}
+    if plan.carried:
+        before_changing(bank, Memory.objects.filter(pk__in=[memory.pk for memory in plan.carried]))
     for memory in plan.carried:
         memory.save(update_fields=["chunk", "source_spans"])
         _adopt(Memory.objects.filter(pk=memory.pk), items[memory.chunk_id])  # type: ignore[index]

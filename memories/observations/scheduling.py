@@ -1,0 +1,54 @@
+"""Queues consolidation. However many writes ask for it, a bank has one waiting."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from banks.access import Access, lock_bank
+from banks.models import Bank, Operation
+from banks.operations import queue
+from memories.models import Memory, MemoryQuerySet
+
+GATHERING = timedelta(seconds=1)  # lets the writes of one burst share a run
+
+
+def consolidate_soon(bank: Bank) -> None:
+    """The caller holds the bank's lock. The sweeper sends the message, so that a write does not wait on the broker."""
+    config = bank.config
+    if config.enable_observations and config.enable_auto_consolidation and not _waiting(bank, None).exists():
+        due = timezone.now() + GATHERING
+        Operation.objects.create(bank=bank, kind=Operation.Kind.CONSOLIDATION, automatic=True, run_after=due)
+
+
+@transaction.atomic
+def request_consolidation(access: Access) -> tuple[Operation, bool]:
+    """The operation, and whether it was already waiting."""
+    waiting = _waiting(lock_bank(access.bank), access.subject)
+    operation = waiting.select_for_update().first()
+    if operation is None:
+        return queue.enqueue(access.bank, Operation.Kind.CONSOLIDATION, subject=access.subject), False
+    operation.automatic = False
+    if not operation.error:  # otherwise a model has asked it to wait
+        operation.run_after = timezone.now()
+    operation.save(update_fields=["automatic", "run_after"])
+    queue.send_after_commit(operation.pk)
+    return operation, True
+
+
+def failed_facts(access: Access) -> MemoryQuerySet:
+    return Memory.objects.visible_to(access).unconsolidated().exclude(consolidation_failed_at=None)
+
+
+@transaction.atomic
+def recover_failed(access: Access) -> int:
+    lock_bank(access.bank)
+    count = failed_facts(access).update(consolidation_failed_at=None, consolidation_error=None)
+    if count:
+        request_consolidation(access)
+    return count
+
+
+def _waiting(bank: Bank, subject: str | None) -> QuerySet[Operation]:
+    return bank.operations.filter(kind=Operation.Kind.CONSOLIDATION, status=Operation.Status.PENDING, subject=subject)

@@ -1,0 +1,30 @@
+"""Facts merge only within a scope: one end user, and one set of tags."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+MOST_SCOPES = 64  # for one fact: every combination of six tags
+
+ScopeRule = str | Sequence[Sequence[str]] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    subject: str | None
+    tags: tuple[str, ...]
+
+
+def scopes_of(subject: str | None, tags: Sequence[str], rule: ScopeRule) -> list[Scope]:
+    own = tuple(sorted(set(tags)))
+    if rule == "shared":
+        tag_sets: list[tuple[str, ...]] = [()]
+    elif rule == "per_tag":
+        tag_sets = [(tag,) for tag in own]
+    elif rule == "all_combinations" and 2 ** len(own) <= MOST_SCOPES:
+        tag_sets = [some for size in range(len(own), 0, -1) for some in combinations(own, size)]
+    elif rule == "all_combinations":
+        tag_sets = [own, *((tag,) for tag in own)]
+    else:
+        tag_sets = [] if rule is None or isinstance(rule, str) else [tuple(sorted(set(listed))) for listed in rule]
+    return [Scope(subject, each) for each in dict.fromkeys(tag_sets or [own])][:MOST_SCOPES]

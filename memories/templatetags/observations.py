@@ -1,0 +1,28 @@
+"""What other pages show of observations: `{% load observations %}`."""
+
+from typing import Any
+
+from django import template
+
+from memories.models import Memory
+from memories.observations.evidence import bearings, supporting, versions
+from memories.observations.scheduling import failed_facts
+
+register = template.Library()
+SHOWN = 3
+
+
+@register.inclusion_tag("observations/summary.html", takes_context=True)
+def evidence(context: template.Context, memory: Memory) -> dict[str, Any]:
+    """For the side panel: what an observation rests on, or what rests on a fact."""
+    access = context["access"]
+    shown = {"bank": access.bank, "memory": memory}
+    if memory.type == Memory.Type.OBSERVATION:
+        return shown | {"sources": supporting(access, memory)[:SHOWN], "versions": versions(memory)[:SHOWN]}
+    return shown | {"bearings": bearings(access, memory, SHOWN)}
+
+
+@register.inclusion_tag("observations/notice.html", takes_context=True)
+def consolidation_notice(context: template.Context) -> dict[str, Any]:
+    access = context["access"]
+    return {"bank": access.bank, "failed": failed_facts(access).count()}
