@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from django.utils import timezone
 
@@ -117,7 +118,7 @@ class Belief:
         self.observation.text = wording or fact.memory.text
 
     def _remember(self, text: str, said_at: datetime | None, *, until: datetime) -> None:
-        version = {
+        version: dict[str, Any] = {
             "text": text,
             "mentioned_at": said_at and said_at.isoformat(),
             "until": until.isoformat(),

@@ -21,6 +21,7 @@ class Claim:
 
     topic: Terms  # empty when it is about "she" or "it", who could be anyone
     owner: str  # the first word of the topic
+    personal: bool  # "my limit" or "Ana's limit", which is not "the limit"
     verb: str
     objects: Terms
     qualifiers: Terms
@@ -103,6 +104,7 @@ def _claim(subject: Sequence[Token], rest: Sequence[Token], people: dict[str, li
     return Claim(
         topic=frozenset(topic),
         owner=topic[0] if topic else "",
+        personal=any(token.word in ("my", "your", "'s") for token in subject),
         verb=verb.term,
         objects=terms_of(token for token in objects if not token.is_value),
         qualifiers=terms_of(token for token in qualifiers if not token.is_value),

@@ -57,7 +57,7 @@ def _repeats(before: Claim, after: Claim, alike: Callable[[], bool]) -> bool:
     if not (before.topic - known.SOFT <= after.everything and after.topic - known.SOFT <= before.everything):
         return False
     lost, gained = before.everything - after.everything, after.everything - before.everything
-    if before.relations and before.relations == after.relations:
+    if _same_relation(before, after):
         lost, gained = lost - {before.verb}, gained - {after.verb}
     if {value for _, value in before.values} & lost or (
         before.values and {value for _, value in after.values} & gained
@@ -84,6 +84,11 @@ def _repeats(before: Claim, after: Claim, alike: Callable[[], bool]) -> bool:
     return not swaps_a_word and len(differing) <= 3 and not differing & names and alike()
 
 
+def _same_relation(before: Claim, after: Claim) -> bool:
+    shared = before.relations.keys() & after.relations.keys()
+    return bool(shared) and all(before.relations[relation] == after.relations[relation] for relation in shared)
+
+
 def _units(claim: Claim) -> Terms:
     return claim.terms & known.UNITS
 
@@ -102,7 +107,7 @@ def _are_two_relations(before: Claim, after: Claim) -> bool:
     verbs = {before.verb, after.verb}
     if verbs in _LEANINGS or before.verb in after.everything or after.verb in before.everything:
         return False
-    if before.relations and before.relations == after.relations:
+    if _same_relation(before, after):
         return False
     if verbs.isdisjoint(known.SOFT):
         return True
@@ -119,7 +124,7 @@ def _replaces(before: Claim, after: Claim) -> Verdict:
     if before.topic == after.topic:
         return _about_the_same(before, after)
     # "The limit was raised" may be said of "the API limit", and "Ana's dose was raised" of what Ana takes.
-    shortened = after.topic < before.topic and before.owner not in after.topic
+    shortened = after.topic < before.topic and before.owner not in after.topic and not before.personal
     if after.changed and (shortened or (before.topic < after.topic and after.topic & before.terms)):
         return min(_about_the_same(before, after), Verdict.MAY_REPLACE)
     return Verdict.UNRELATED

@@ -4,6 +4,8 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from typing import Any
+from uuid import UUID
 
 from django.db import OperationalError, transaction
 from django.utils import timezone
@@ -78,7 +80,7 @@ class Consolidation:
     def _batches(self, page: Sequence[Memory]) -> Iterator[list[Arrival]]:
         chunks = Chunk.objects.filter(pk__in={memory.chunk_id for memory in page})
         # A chunk that awaits the model is about to have its facts replaced.
-        rules = {pk: rule for pk, awaiting, rule in chunks.values_list("pk", "awaiting", "options") if not awaiting}
+        rules = dict[UUID | None, Any](chunks.filter(awaiting=None).values_list("pk", "options"))
         groups: dict[Scope | None, list[Arrival]] = defaultdict(list)
         for fact in sorted((Fact(memory) for memory in page if memory.chunk_id in rules), key=lambda f: f.said_at):
             rule = rules[fact.memory.chunk_id].get("observation_scopes") or self._config.default_observation_scopes

@@ -13,7 +13,7 @@ Terms = frozenset[str]
 # Each is matched on the words after the subject, and ends where the value begins.
 _NAMED = {
     "home": r"^(?:(?:lives?|living|resides?|residing|based|located|headquartered|settled)(?: (?:in|with|on) .+?)? in"
-    r"|(?:moved|relocated|emigrated) (?:back )?(?:from .+ )?to) ",
+    r"|(?:moved|relocated|emigrated) (?:from .+ )?to) ",
     "employer": r"^(?:(?:works?|working|employed)(?: as [\w ]+?)? (?:at|for|by)|joined|hired by|started(?: working)? at"
     r"|(?:started|took|got|accepted|landed|began) an? (?:new )?(?:job|position|role) (?:at|with)) ",
     "address": r"^(?:(?:lives?|living|resides?|located) (?:at|on)|moved to(?= \d+ )) ",

@@ -23,12 +23,12 @@ SYNONYMS = _classes(
     """
     have own possess, live reside based home, work employ employee employer job, like love enjoy adore fond fan keen,
     prefer preference favourite favorite favour favor, colour color, allergy allergic, fear afraid scared terrified
-    frightened, child kid, manage manager boss supervisor, lead leader head, teach teacher, call named name,
-    build write implement, speak fluent fluently, night nightly, day daily, week weekly, month monthly,
-    year yearly annual annually, begin start, close shut, buy purchase, cost price, earn salary, mother mum mom, father dad,
-    bike bicycle cycle, flat apartment, film movie, short brief concise, big large, phone telephone mobile,
-    marry husband wife spouse, birthday born birth, deadline due, limit cap maximum max, need require, postgres postgresql,
-    store save, answer reply response, doctor gp physician, study student, minute min, hour hr
+    frightened, child kid, manage manager boss supervisor, lead leader head, teach teacher, call named name, build write
+    implement, speak fluent fluently, night nightly, day daily, week weekly, month monthly, year yearly annual annually,
+    begin start, close shut, buy purchase, cost price, earn salary, mother mum mom, father dad, bike bicycle cycle, flat
+    apartment, film movie, short brief concise, big large, phone telephone mobile, marry husband wife spouse, birthday
+    born birth, deadline due, limit cap maximum max, need require, postgres postgresql, store save, answer reply
+    response, doctor gp physician, study student, minute min, hour hr
 """,
     _plain_stem,
 )
@@ -79,9 +79,9 @@ MONTH_WORDS = words("january february march april may june july august september
 
 # Verbs that report a change, so that their past tense tells what holds now.
 CHANGING = _stems("""
-    move relocate emigrate switch change migrate upgrade downgrade update raise increase rise rose risen lower reduce decrease
-    cut extend shorten reschedule postpone push delay rename replace become promote transfer reassign bump double
-    halve swap shift revise convert rewrite rewritten rewrote port trade grow fall fallen drop
+    move relocate emigrate switch change migrate upgrade downgrade update raise increase rise rose risen lower reduce
+    decrease cut extend shorten reschedule postpone push delay rename replace become promote transfer reassign bump
+    double halve swap shift revise convert rewrite rewritten rewrote port trade grow fall fallen drop
 """)
 ENDING = _stems("stop quit leave sell cancel resign abandon drop ditch cease discontinue uninstall")
 # One can do these to many things at once, so a second object never displaces the first.
