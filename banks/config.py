@@ -59,18 +59,20 @@ class BankConfig(BaseModel):
     recall_budget_min: Depth = 20
     recall_budget_max: Depth = 2000
 
+    enable_observations: bool = True
+    enable_auto_consolidation: bool = True
+    default_observation_scopes: str | list[list[str]] | None = None
+    observations_mission: Prose | None = None
+    consolidation_llm_batch_size: Positive | None = None
+
     # Hindsight's clients may send these. They are checked and kept, and change nothing here.
     audit_log_enabled: bool | None = None
-    consolidation_llm_batch_size: Positive | None = None
     consolidation_llm_parallelism: Positive | None = None
     consolidation_max_memories_per_round: int | None = None
     consolidation_source_facts_max_tokens: int | None = None
     consolidation_source_facts_max_tokens_per_observation: int | None = None
     consolidation_strategies: list[dict[str, Any]] | None = None
     consolidation_use_decision_model: bool | None = None
-    default_observation_scopes: str | list[list[str]] | None = None
-    enable_auto_consolidation: bool = True
-    enable_observations: bool = True
     knowledge_page_default_trigger: dict[str, Any] | None = None
     llm_gemini_safety_settings: list[dict[str, str]] | None = None
     max_observations_per_scope: int | None = None
@@ -80,7 +82,6 @@ class BankConfig(BaseModel):
     mental_model_min_refresh_interval_seconds: Annotated[int, Field(ge=0)] = 0
     mental_model_refresh_use_decision_model: bool | None = None
     observation_scope_limits: list[dict[str, Any]] | None = None
-    observations_mission: Prose | None = None
     recall_chunks_max_tokens: int | None = None
     recall_include_chunks: bool | None = None
     recall_max_tokens: int | None = None

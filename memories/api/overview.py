@@ -13,6 +13,7 @@ from banks.wire import BANK, ApiRequest, Limit, Moment, PageOut, Paging, parse_u
 from memories.api.memories import FactType, ListedMemoryOut
 from memories.browsing import MemoryFilter, search_memories
 from memories.entities.api import Element
+from memories.mental_models.library import count_model_tags
 from memories.models import Memory
 from memories.statistics import STEPS, Period, activity, count_backlog, count_bank
 from memories.tags import count_tags
@@ -89,7 +90,7 @@ class GraphOut(BaseModel):
 @router.get(f"{BANK}/tags", response=TagsOut)
 def list_tags(request: ApiRequest, bank_id: str, query: Query[TagQuery]) -> TagsOut:
     access = open_bank(request.auth, bank_id, to=Permission.READ)
-    counted = count_tags(access, query.q) if query.source == "memories" else []
+    counted = (count_tags if query.source == "memories" else count_model_tags)(access, query.q)
     page = [TagOut(tag=tag, count=count) for tag, count in counted[query.offset : query.offset + query.limit]]
     return TagsOut(items=page, total=len(counted), limit=query.limit, offset=query.offset)
 
