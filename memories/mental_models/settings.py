@@ -58,7 +58,7 @@ class Trigger(BaseModel):
 
     def over(self, stored: dict[str, Any]) -> dict[str, Any]:
         """The keys that were sent, laid over the stored ones. Null removes one, and one schedule ends the other."""
-        sent = self.model_dump(mode="json", exclude_none=True, include=self.model_fields_set)
+        sent = self.model_dump(mode="json", exclude_none=True, exclude_unset=True)
         removed = set(self.model_fields_set)
         if self.refresh_after_consolidation or self.refresh_cron:
             removed |= {"refresh_after_consolidation", "refresh_cron"}

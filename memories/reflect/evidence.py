@@ -19,6 +19,8 @@ from memories.search.methods import count_terms, rarity
 from memories.words import terms
 
 READING_SECONDS = 5
+LONGEST_EXCERPT = 700  # characters
+MARGIN_RANK, WIDEST_MARGIN = 8, 7.0
 MOST_READ = 8  # by the reranker here, where recall did not have it read them
 # These say what kind of answer is wanted, and no memory need hold them. The second kind do so only beside the first.
 _ASKING = frozenset(
@@ -28,6 +30,7 @@ _ASKING = frozenset(
     )
 )
 _ASKING_TOO = frozenset(terms("based far give important key list main profile show things"))
+_SENTENCE_END = regex.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}+")
 
 
@@ -53,7 +56,7 @@ class Search:
     names: frozenset[str]  # the words of the names that it gives
     unknown: frozenset[str]  # its words that no memory holds
     strangers: list[str]  # the question's names that no memory holds
-    best_score: float
+    margin: float  # how far the best stands out from those that rank too low to be quoted
     is_empty: bool  # there was no memory to search
 
     @property
@@ -67,6 +70,16 @@ class Search:
         share = sum(weight for term, weight in self.wanted.items() if term in held) / total if total else 1
         return share if self.names & held or not self.names else share / 2
 
+    def excerpt(self, text: str) -> str:
+        """Of a long text, the stretch that begins at the sentence with most of the question's words."""
+        if len(text) <= LONGEST_EXCERPT:
+            return text
+        starts = [0, *(gap.end() for gap in _SENTENCE_END.finditer(text.rstrip()))]
+        spans = zip(starts, [*starts[1:], len(text)], strict=True)
+        start, _ = max(spans, key=lambda span: self.coverage(text[slice(*span)]))
+        end = start + LONGEST_EXCERPT
+        return "…" * (start > 0) + text[start:end].rstrip() + "…" * (end < len(text))
+
 
 def search(access: Access, request: ReflectRequest, query: str, most: int) -> Search:
     run = recall(access, request.as_recall(query))
@@ -74,7 +87,7 @@ def search(access: Access, request: ReflectRequest, query: str, most: int) -> Se
     rows = run.ranked[:most]
     memories = _readable(access, request).in_bulk([run.pool.ids[row] for row in rows])
     findings = [
-        Finding(memory, (memory.pk,), found.best_score - _score(run, row), run.logits.get(row))
+        Finding(memory, (memory.pk,), _behind(run, row), run.logits.get(row))
         for row in rows
         if (memory := memories.get(run.pool.ids[row]))
     ]
@@ -87,10 +100,10 @@ def search(access: Access, request: ReflectRequest, query: str, most: int) -> Se
 
 def measure(found: Search, findings: Sequence[Finding]) -> list[Finding]:
     """Sets how well each fits the search's question."""
-    unread = [each for each in findings[:MOST_READ] if each.logit is None]
+    unread = [each for each in findings[:MOST_READ] if each.logit is None or len(each.memory.text) > LONGEST_EXCERPT]
     logits: dict[int, float] = {}
     if unread and not found.is_broad and can_read(reranker(), found.question):
-        texts = [each.memory.text for each in unread]
+        texts = [found.excerpt(each.memory.text) for each in unread]  # it would read only the opening of a long one
         scores = reranker().score(found.question, texts, time.monotonic() + READING_SECONDS) or ()
         logits = {each.memory.pk: score for each, score in zip(unread, scores, strict=False)}
     return [
@@ -118,9 +131,10 @@ def _readable(access: Access, request: ReflectRequest) -> MemoryQuerySet:
     return Memory.objects.visible_to(access).active().filter(request.tag_filter(access)).with_document_id()
 
 
-def _score(run: Recall, row: int) -> float:
+def _behind(run: Recall, row: int) -> float:
     """Without the bonus that only prose can win, so that prose and dialogue are on one scale."""
-    return float(sum(part[row] for name, part in run.parts.items() if name != "reranker_favourite"))
+    parts = [part for name, part in run.parts.items() if name != "reranker_favourite"]
+    return float(sum(part[run.ranked[0]] - part[row] for part in parts))
 
 
 def _understand(run: Recall, own_words: str) -> Search:
@@ -138,7 +152,7 @@ def _understand(run: Recall, own_words: str) -> Search:
         names=frozenset(named),
         unknown=frozenset(unknown),
         strangers=[name for name in dict.fromkeys(_NAME.findall(question)) if unknown.intersection(terms(name))],
-        best_score=_score(run, run.ranked[0]) if run.ranked else 0,
+        margin=min([WIDEST_MARGIN, *(_behind(run, row) for row in run.ranked[MARGIN_RANK : MARGIN_RANK + 1])]),
         is_empty=not run.scope.size,
     )
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import regex
-
 from banks.config import NEUTRAL_TRAIT
 from memories.reflect import traits
 from memories.reflect.answer import DO_NOT_KNOW, Answer
@@ -14,8 +12,6 @@ from memories.reflect.markup import literally
 from memories.words import count_tokens, cut_to_tokens
 
 MOST_QUOTES, MOST_THOROUGH_QUOTES = 8, 20
-LONGEST_QUOTE = 700  # characters
-_SENTENCE_END = regex.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 
 
 def quoted_answer(inquiry: Inquiry) -> Answer:
@@ -67,18 +63,7 @@ def _quote(found: Search, finding: Finding, skepticism: int) -> str:
         notes.append(f"{memory.proof_count} sources")
     elif skepticism > NEUTRAL_TRAIT:
         notes.append("one source only")
-    return f"“{literally(excerpt(memory.text, found))}”" + (f" ({', '.join(notes)})" if notes else "")
-
-
-def excerpt(text: str, found: Search) -> str:
-    """Of a long memory, the stretch that begins at the sentence with most of the question's words."""
-    if len(text) <= LONGEST_QUOTE:
-        return text
-    starts = [0, *(gap.end() for gap in _SENTENCE_END.finditer(text.rstrip()))]
-    spans = zip(starts, [*starts[1:], len(text)], strict=True)
-    start, _ = max(spans, key=lambda span: found.coverage(text[slice(*span)]))
-    end = start + LONGEST_QUOTE
-    return "…" * (start > 0) + text[start:end].rstrip() + "…" * (end < len(text))
+    return f"“{literally(found.excerpt(memory.text))}”" + (f" ({', '.join(notes)})" if notes else "")
 
 
 def _fitted(opening: str, quotes: Sequence[str], budget: int) -> tuple[str, int]:

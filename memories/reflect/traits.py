@@ -14,6 +14,7 @@ Traits = Mapping[str, int]
 # By a trait's level, from 1 to 5.
 SUPPORT_NEEDED = {1: -2.5, 2: -1.2, 3: 0.0, 4: 1.0, 5: 2.0}
 REACH = {1: 12.0, 2: 9.0, 3: 7.0, 4: 5.0, 5: 4.0}  # how far behind the best a memory may lie
+LOGIT_ENOUGH = {1: -9.0, 2: -4.0, 3: 0.0, 4: 3.0, 5: 6.0}  # how well one from further back must read to be kept
 FEELING_MOVES = {1: -100, 2: -2.5, 3: 0, 4: 2.5, 5: 100}  # places up the list
 NO_DIFFERENCE = "Made no difference to this answer."
 
@@ -38,7 +39,10 @@ class Effect:
 
 def weigh(found: Search, traits: Traits, most: int) -> list[Finding]:
     """The findings worth reading, best first."""
-    findings = [each for each in found.findings if each.behind <= REACH[traits["literalism"]]]
+    reach, enough = REACH[traits["literalism"]], LOGIT_ENOUGH[traits["literalism"]]
+    findings = [
+        each for each in found.findings if each.behind <= reach or (each.logit is not None and each.logit >= enough)
+    ]
     if traits["literalism"] > NEUTRAL_TRAIT:
         findings = [each for each in findings if each.coverage > (0.5 if traits["literalism"] == 5 else 0)]
     moves = FEELING_MOVES[traits["empathy"]]
