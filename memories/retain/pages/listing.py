@@ -50,7 +50,7 @@ def list_documents(request: HttpRequest, access: Access) -> HttpResponse:
         "work": work,
         "more_work": unsettled.count() - len(work) if work else 0,
         "rows": [
-            (document, without_marks(document.opening), counts.get(document.pk, 0))
+            (document, without_marks(document.opening), counts.get(document.pk, 0))  # type: ignore[attr-defined]
             for document in page
             if document.public_id not in changing
         ],
