@@ -3,27 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from memories.reflect.evidence import Finding, Search
 
-
-class Weights(NamedTuple):
-    reading: float  # the reranker's best logit
-    coverage: float  # the largest share of the question's words in one memory
-    stranger: float  # the question gives a name that no memory holds
-    constant: float
-
-
-# Fitted on LoCoMo: whether the bank holds an answer at all, cut where it still answers most of its own questions.
-ANSWERABLE = Weights(0.3, 2.5, -2.0, -0.3)
-# And whether the citations include it.
-CITED = Weights(0.25, 1.5, 0, 0.9)
+# Whether the bank holds an answer. Fitted on LoCoMo, and cut where it still answers over 90% of a bank's own questions.
+READING, COVERAGE, CUT = 0.4, 2.0, -0.5  # the reranker's best logit, and the most of the question's words in one memory
+STRANGER = -2.0  # the question gives a name that no memory holds: too rare there to fit
+ODDS_AT_THE_CUT = 1.0  # as a logit: most questions are put to the right bank
+# Whether the citations include it, if so.
+MARGIN, NO_MARGIN = 0.45, 0.2
 
 UNREAD_LOGITS = (-6.0, 6.0)  # stand in where the reranker cannot read: with none of the question's words, and with all
 CLOSE_LOGIT, RELATED_LOGIT = 3, -1
-BROAD_SUPPORT, BROAD_CONFIDENCE = 3.0, 0.7  # any memory answers "what do you know?", though perhaps not the best one
-LOW_CONFIDENCE = 0.6
+BROAD_SUPPORT, BROAD_CONFIDENCE = 3.0, 0.8  # any memory answers "what do you know?", though perhaps not the best one
+NARROW_MARGIN = 3
+LOW_CONFIDENCE = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +32,9 @@ class Confidence:
 
 def support(found: Search, cited: Sequence[Finding]) -> float:
     """Above 0, these memories are worth giving as an answer."""
-    return BROAD_SUPPORT if found.is_broad else _score(ANSWERABLE, found, cited)
+    if found.is_broad:
+        return BROAD_SUPPORT
+    return READING * _reading(cited) + COVERAGE * _coverage(cited) + STRANGER * bool(found.strangers) + CUT
 
 
 def assess(found: Search, cited: Sequence[Finding]) -> Confidence:
@@ -46,7 +42,8 @@ def assess(found: Search, cited: Sequence[Finding]) -> Confidence:
         return Confidence(0.0, why_not_known(found))
     if found.is_broad:
         return Confidence(BROAD_CONFIDENCE, "The question is broad, so these are a sample of what is remembered.")
-    return Confidence(round(1 / (1 + math.exp(-_score(CITED, found, cited))), 3), _basis(found, cited))
+    value = _sigmoid(support(found, cited) + ODDS_AT_THE_CUT) * _sigmoid(MARGIN * found.margin + NO_MARGIN)
+    return Confidence(round(value, 3), _basis(found, cited))
 
 
 def why_not_known(found: Search) -> str:
@@ -57,9 +54,8 @@ def why_not_known(found: Search) -> str:
     return "No memory answers this well enough." if found.findings else "No memory bears on this."
 
 
-def _score(weights: Weights, found: Search, cited: Sequence[Finding]) -> float:
-    signals = (_reading(cited), _coverage(cited), bool(found.strangers), 1)
-    return sum(weight * signal for weight, signal in zip(weights, signals, strict=True))
+def _sigmoid(logit: float) -> float:
+    return 1 / (1 + math.exp(-logit))
 
 
 def _reading(cited: Sequence[Finding]) -> float:
@@ -77,4 +73,6 @@ def _basis(found: Search, cited: Sequence[Finding]) -> str:
     match = "a close" if reading >= CLOSE_LOGIT else "a fair" if reading >= RELATED_LOGIT else "a weak"
     share = "all" if coverage > 0.99 else "most" if coverage > 0.5 else "some" if coverage else "none"
     basis = f"The best memory is {match} match, and holds {share} of the question's key words."
+    if found.margin < NARROW_MARGIN:
+        basis += " Many other memories match nearly as well."
     return f"{basis} {why_not_known(found)}" if found.strangers else basis

@@ -36,10 +36,6 @@ def history(bank, model_id="marta"):
     return [version["previous_content"] for version in ok(bank.get(f"/mental-models/{model_id}/history"))]
 
 
-def consolidate(bank):
-    assert bank.finished(ok(bank.post("/consolidate"))["operation_id"])["status"] == "completed"
-
-
 def step(action="answer", **fields):
     """What the language model replies at one step of reflect."""
     return json.dumps({"action": action, **fields})

@@ -12,7 +12,6 @@ from tests.reflect.steps import (
     ROOFTOP,
     build,
     cited,
-    consolidate,
     history,
     read,
     reflect,
@@ -90,7 +89,7 @@ def test_automatic_refreshes_wait_and_merge_but_a_manual_one_does_not(bank):
     build(bank, trigger={"refresh_after_consolidation": True, "min_refresh_interval_seconds": 3600})
     for text in (BEES, PIGEONS):
         bank.retain(text)
-        consolidate(bank)
+        bank.consolidate()
     (waiting,) = ok(bank.get("/operations", type="refresh_mental_model", status="pending"))["operations"]
     assert "bees" not in read(bank)["content"]
     assert refresh(bank)["id"] == waiting["id"]

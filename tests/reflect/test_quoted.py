@@ -4,7 +4,7 @@ import pytest
 
 from memories.words import count_tokens
 from tests.harness import BankApi, ok
-from tests.reflect.steps import BEES, CELLO, PIGEONS, ROOFTOP, build, cited, consolidate, reflect
+from tests.reflect.steps import BEES, CELLO, PIGEONS, ROOFTOP, build, cited, reflect
 
 
 def test_it_quotes_real_memories_and_says_how_sure_it_is(bank):
@@ -90,7 +90,7 @@ def test_each_trait_changes_the_answer_and_says_how(bank):
 def test_a_superseded_fact_is_not_given_as_the_present(bank):
     bank.retain("Lucia lives in Ghent.", timestamp="2025-02-01T00:00:00Z")
     bank.retain("Lucia lives in Porto.", timestamp="2022-02-01T00:00:00Z")
-    consolidate(bank)
+    bank.consolidate()
     answer = reflect(bank, "Where does Lucia live?")
     present, past = answer["based_on"]["memories"]
     assert ("Ghent" in present["text"], present["type"], present["superseded"]) == (True, "observation", False)
