@@ -11,7 +11,7 @@ from banks.roles import Permission
 from banks.tag_groups import TagGroup
 from banks.tags import TagMatch
 from banks.wire import BANK, ApiRequest, Limit, Moment, PageOut, Paging, parse_uuid
-from memories.entities.listing import find_entity, links_between, visible_entities
+from memories.entities.listing import Seen, describe, find_entity, links_between, tally_entities
 from memories.tags import tag_filter
 
 router = Router(tags=["Entities"])
@@ -47,12 +47,20 @@ class EntityOut(BaseModel):
     first_seen: Moment
     last_seen: Moment
     metadata: dict[str, str]
+    aliases: list[str]
     observations: list[str] = []
 
     @classmethod
-    def of(cls, entity: Any) -> Self:
-        counted = {name: getattr(entity, name) for name in ("mention_count", "first_seen", "last_seen")}
-        return cls(id=entity.public_id, canonical_name=entity.name, metadata={"type": entity.kind}, **counted)
+    def of(cls, seen: Seen) -> Self:
+        return cls(
+            id=seen.entity.public_id,
+            canonical_name=seen.entity.name,
+            mention_count=seen.memories,
+            first_seen=seen.first,
+            last_seen=seen.last,
+            metadata={"type": seen.entity.kind},
+            aliases=seen.aliases,
+        )
 
 
 class EntitiesOut(PageOut):
@@ -76,17 +84,19 @@ class EntityGraphOut(BaseModel):
 @router.get(f"{BANK}/entities", response=EntitiesOut)
 def list_entities(request: ApiRequest, bank_id: str, query: Query[EntityQuery]) -> EntitiesOut:
     access = open_bank(request.auth, bank_id, to=Permission.READ)
-    entities = visible_entities(access, query.within(access))
-    return EntitiesOut(items=[EntityOut.of(entity) for entity in query.of(entities)], **query.counts(entities))
+    tallies = tally_entities(access, query.within(access))
+    items = [EntityOut.of(seen) for seen in describe(access, list(query.of(tallies)))]
+    return EntitiesOut(items=items, **query.counts(tallies))
 
 
 @router.get(f"{BANK}/entities/graph", response=EntityGraphOut)
 def get_entity_graph(request: ApiRequest, bank_id: str, query: Query[GraphQuery]) -> EntityGraphOut:
     access = open_bank(request.auth, bank_id, to=Permission.READ)
     within = query.within(access)
-    entities = visible_entities(access, within)
-    shown = {entity.pk: entity for entity in entities[: query.limit]}
-    nodes = [{"id": each.public_id, "label": each.name, "mentionCount": each.mention_count} for each in shown.values()]
+    tallies = tally_entities(access, within)
+    listed = describe(access, list(tallies[: query.limit]))
+    shown = {seen.main_id: seen.entity for seen in listed}
+    nodes = [{"id": seen.entity.public_id, "label": seen.entity.name, "mentionCount": seen.memories} for seen in listed]
     edges = [
         {
             "id": f"{shown[link.source].public_id}-{shown[link.target].public_id}",
@@ -102,7 +112,7 @@ def get_entity_graph(request: ApiRequest, bank_id: str, query: Query[GraphQuery]
     return EntityGraphOut(
         nodes=[Element(data=node) for node in nodes],
         edges=[Element(data=edge) for edge in edges],
-        total_entities=entities.count(),
+        total_entities=tallies.count(),
         total_edges=len(edges),
         limit=query.limit,
     )

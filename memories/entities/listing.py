@@ -11,7 +11,21 @@ from django.db.models.functions import Coalesce
 
 from banks.access import Access
 from banks.errors import NotFound
+from memories.entities.aliases import all_names, main_id, naming
 from memories.models import Entity, Memory, Mention
+
+_MAIN = Coalesce("entity__merged_into", "entity")
+_SEEN = Coalesce("memory__mentioned_at", "memory__created_at")
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    main_id: int
+    entity: Entity  # for an end user, one of the names that their own memories give
+    aliases: list[str]
+    memories: int
+    first: datetime
+    last: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,30 +36,51 @@ class Link:
     last_seen: datetime
 
 
-def visible_entities(access: Access, within: Q | None = None) -> QuerySet[Entity, Any]:
-    """Most mentioned first, with `mention_count`, `first_seen` and `last_seen`. `within` narrows the memories."""
-    seen = Coalesce("mentions__memory__mentioned_at", "mentions__memory__created_at")
+def tally_entities(access: Access, within: Q | None = None) -> QuerySet[Mention, Any]:
+    """A row for each entity, most named first, for `describe`. `within` narrows the memories."""
     return (
-        Entity.objects.filter(bank=access.bank, mentions__memory__in=_memories(access, within))
-        .annotate(mention_count=Count("mentions__memory"), first_seen=Min(seen), last_seen=Max(seen))
-        .order_by("-mention_count", "name", "pk")
+        Mention.objects.filter(memory__in=_memories(access, within))
+        .values(main=_MAIN)
+        .annotate(memories=Count("memory", distinct=True), first=Min(_SEEN), last=Max(_SEEN))
+        .order_by("-memories", Min("entity__name"), "main")
     )
 
 
-def find_entity(access: Access, entity_id: UUID, within: Q | None = None) -> Any:
-    for entity in visible_entities(access, within).filter(public_id=entity_id):
-        return entity
+def describe(access: Access, tallies: Sequence[dict[str, Any]]) -> list[Seen]:
+    names = all_names(tally["main"] for tally in tallies).order_by(F("merged_into").asc(nulls_first=True), "pk")
+    if access.subject is not None:
+        names = names.filter(pk__in=Mention.objects.filter(memory__in=_memories(access, None)).values("entity"))
+    families: dict[int, list[Entity]] = {}
+    for name in names:
+        families.setdefault(main_id(name), []).append(name)
+    return [
+        Seen(tally["main"], family[0], other_spellings(family), tally["memories"], tally["first"], tally["last"])
+        for tally in tallies
+        if (family := families.get(tally["main"]))  # or it has just been forgotten
+    ]
+
+
+def other_spellings(family: Sequence[Entity]) -> list[str]:
+    return list(dict.fromkeys(each.name for each in family))[1:]
+
+
+def find_entity(access: Access, entity_id: UUID, within: Q | None = None) -> Seen:
+    mains = [main_id(each) for each in access.bank.entities.filter(public_id=entity_id)]
+    tallies = tally_entities(access, naming(access, entity_id) & (within or Q())).filter(main__in=mains)
+    for seen in describe(access, list(tallies)):
+        return seen
     raise NotFound("This bank has no such entity.")
 
 
-def links_between(access: Access, entity_ids: Sequence[int], within: Q | None = None, *, most: int) -> list[Link]:
+def links_between(access: Access, main_ids: Sequence[int], within: Q | None = None, *, most: int) -> list[Link]:
     """Pairs of entities that memories name together, the commonest first."""
     pairs = (
-        Mention.objects.filter(memory__in=_memories(access, within), entity__in=entity_ids)
-        .filter(memory__mentions__entity__in=entity_ids, memory__mentions__entity__gt=F("entity"))
-        .values_list("entity", "memory__mentions__entity")
-        .annotate(together=Count("memory"), last=Max(Coalesce("memory__mentioned_at", "memory__created_at")))
-        .order_by("-together", "entity")
+        Mention.objects.filter(memory__in=_memories(access, within))
+        .annotate(one=_MAIN, other=Coalesce("memory__mentions__entity__merged_into", "memory__mentions__entity"))
+        .filter(one__in=main_ids, other__in=main_ids, other__gt=F("one"))
+        .values_list("one", "other")
+        .annotate(together=Count("memory", distinct=True), last=Max(_SEEN))
+        .order_by("-together", "one", "other")
     )
     return [Link(*pair) for pair in pairs[:most]]
 

@@ -1,9 +1,11 @@
 """Joins names to a bank's entities. When unsure it keeps two. The caller holds the bank's lock."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from banks.models import Bank
+from memories.entities.aliases import forget_unused_names, main_id
+from memories.entities.counting import count_new_mentions, recount
 from memories.entities.names import Name
 from memories.models import Entity, Memory, Mention
 
@@ -17,19 +19,24 @@ def link_entities(bank: Bank, named: Sequence[tuple[Memory, Sequence[Name]]]) ->
         by_key[entity.key].append(entity)
     resolved = {name: _resolve(bank, name, by_key[key]) for name, key in keys.items() if key}
     Entity.objects.bulk_create([entity for entities in by_key.values() for entity in entities if entity.pk is None])
-    pairs = {(memory.pk, resolved[name].pk) for memory, names in named for name in names if name in resolved}
-    Mention.objects.bulk_create((Mention(memory_id=memory, entity_id=entity) for memory, entity in pairs), 2000)
+    pairs = {(memory, resolved[name]) for memory, names in named for name in names if name in resolved}
+    if pairs:
+        Mention.objects.bulk_create((Mention(memory=memory, entity=entity) for memory, entity in pairs), 2000)
+        counted = {(memory, main_id(entity)) for memory, entity in pairs if not memory.retired_at}
+        count_new_mentions(Counter(main for _, main in counted))
 
 
 def drop_unmentioned(entity_ids: Iterable[int]) -> None:
-    Entity.objects.filter(pk__in=entity_ids, mentions=None).delete()
+    """After mentions of these were deleted: forgets the names that no memory gives now, and recounts the rest."""
+    mains = {main or pk for main, pk in Entity.objects.filter(pk__in=entity_ids).values_list("merged_into", "pk")}
+    recount(forget_unused_names(mains))
 
 
 def _resolve(bank: Bank, name: Name, namesakes: list[Entity]) -> Entity:
     fitting = [each for each in namesakes if not name.exact or each.name.casefold() == name.text.casefold()]
     entity = next((each for each in fitting if each.kind == name.kind), None)
-    if entity is None and len(fitting) == 1 and _may_be_one(name.kind, fitting[0].kind):
-        entity = fitting[0]
+    if entity is None and len({main_id(each) or id(each) for each in fitting}) == 1:  # a new one has no pk yet
+        entity = next((each for each in fitting if may_be_one(name.kind, each.kind)), None)
     if entity is None:
         spelling = name.text.removesuffix("'s").removesuffix("’s") if name.key[-1] != "s" else name.text
         entity = Entity(bank=bank, name=spelling, kind=name.kind, key=name.key, first_word=name.key.split()[0])
@@ -42,5 +49,5 @@ def _resolve(bank: Bank, name: Name, namesakes: list[Entity]) -> Entity:
     return entity
 
 
-def _may_be_one(kind: str, other: str) -> bool:
+def may_be_one(kind: str, other: str) -> bool:
     return UNTYPED in (kind, other) or Entity.Kind.IDENTIFIER in (kind, other)

@@ -1,0 +1,113 @@
+"""A bank's entities as its team sees them. Each query reads a bounded number of rows, however large the bank."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from django.db.models import Count, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce, Left
+
+from banks.access import Access
+from banks.errors import Forbidden, NotFound
+from memories.entities.aliases import all_names, main_id
+from memories.entities.names import key_of
+from memories.models import Entity, Memory
+from memories.search.scope import fetch, id_array
+
+MOST_FOUND = 1000  # names that hold the words searched for
+RECENT = 400  # mentions of a name, from which its companions are told
+SHORTEST_NICKNAME = 3
+
+
+def find_main(access: Access, entity_id: UUID) -> Entity:
+    """An alias's id leads to the entity that it was merged into."""
+    for entity in _names(access).filter(public_id=entity_id).select_related("merged_into"):
+        return entity.merged_into or entity
+    raise NotFound("This bank has no such entity. An entity goes with the last memory that names it.")
+
+
+def search_entities(access: Access, words: str = "", kind: str = "") -> QuerySet[Entity]:
+    """Most named first. `words` may be part of any of an entity's names."""
+    entities = _names(access).filter(memory_count__gt=0).order_by("-memory_count", "pk")
+    if words:
+        found = _names(access).filter(key__contains=key_of(words)).order_by("-memory_count")
+        entities = entities.filter(pk__in=list(found.values_list(Coalesce("merged_into", "pk"), flat=True)[:MOST_FOUND]))
+    return entities.filter(kind=kind) if kind else entities
+
+
+def count_kinds(access: Access) -> dict[str, int]:
+    return dict(search_entities(access).values_list("kind").annotate(count=Count("*")).order_by("-count", "kind"))
+
+
+def with_aliases(entities: QuerySet[Entity]) -> QuerySet[Entity]:
+    return entities.prefetch_related(Prefetch("aliases", Entity.objects.order_by("pk")))
+
+
+def aliases_of(entity: Entity) -> QuerySet[Entity]:
+    """Each with `example`, the opening of a memory that gives that name."""
+    giving = Memory.objects.filter(mentions__entity=OuterRef("pk")).order_by("-mentions__memory")
+    return entity.aliases.order_by("pk").annotate(example=Subquery(giving.values(opening=Left("text", 200))[:1]))
+
+
+def recent_memories(main_ids: Iterable[int], each: int) -> dict[int, list[int]]:
+    """By entity, the active memories that were last stored under each of its names."""
+    mains = id_array(main_ids)
+    sql = f"""
+        SELECT coalesce(merged_into_id, id), memory_id FROM memories_entity AS name, LATERAL (
+            SELECT memory_id FROM (
+                SELECT memory_id FROM memories_mention WHERE entity_id = name.id ORDER BY memory_id DESC OFFSET 0
+            ) AS mention, LATERAL (
+                SELECT FROM memories_memory WHERE id = memory_id AND retired_at IS NULL OFFSET 0
+            ) AS active LIMIT %(each)s
+        ) AS recent WHERE id = ANY({mains}) OR merged_into_id = ANY({mains}) ORDER BY 2 DESC"""
+    found = defaultdict(list)
+    for main, memory in fetch(sql, {"each": each}):
+        found[main].append(memory)
+    return found
+
+
+def latest_openings(entities: Sequence[Entity], each: int = 1) -> dict[int, list[str]]:
+    recent = recent_memories((entity.pk for entity in entities), each)
+    memories = Memory.objects.filter(pk__in=[pk for pks in recent.values() for pk in pks[:each]])
+    openings = dict(memories.values_list("pk", Left("text", 200)))
+    return {entity.pk: [openings[pk] for pk in recent[entity.pk][:each] if pk in openings] for entity in entities}
+
+
+def entities_in(access: Access, memory_ids: Iterable[int]) -> dict[int, set[int]]:
+    """By memory, which must be visible. An end user gets each name as it was given, and others the main entity."""
+    entity = "coalesce(merged_into_id, id)" if access.subject is None else "id"
+    sql = f"""
+        SELECT wanted, entity FROM unnest({id_array(memory_ids)}) AS wanted,
+        LATERAL (SELECT entity_id FROM memories_mention WHERE memory_id = wanted OFFSET 0) AS mention,
+        LATERAL (SELECT {entity} AS entity FROM memories_entity WHERE id = entity_id OFFSET 0) AS name"""
+    named = defaultdict(set)
+    for memory, entity_id in fetch(sql):
+        named[memory].add(entity_id)
+    return named
+
+
+def companions(access: Access, entity: Entity, most: int) -> list[tuple[Entity, int]]:
+    """The entities that its RECENT last memories name most, and in how many."""
+    named = entities_in(access, set(recent_memories([entity.pk], RECENT)[entity.pk]))
+    together = Counter(other for others in named.values() for other in sorted(others) if other != entity.pk)
+    commonest = together.most_common(most)
+    found = _names(access).in_bulk([pk for pk, _ in commonest])
+    return [(found[pk], count) for pk, count in commonest if pk in found]
+
+
+def lookalikes(access: Access, entity: Entity) -> QuerySet[Entity]:
+    """Those that may be the same: the name under another type, a nickname, a first name or a surname alone."""
+    alike = Q()
+    for name in all_names([entity.pk])[:10]:
+        shorter = [name.key[:end] for end in range(SHORTEST_NICKNAME, len(name.key))]
+        alike |= Q(key__in=[name.key, *name.key.split(), *shorter])
+        if len(name.key) >= SHORTEST_NICKNAME:
+            alike |= Q(key__gt=name.key, key__lt=f"{name.key}zzzz", key__startswith=name.key)
+    mains = {main_id(each) for each in _names(access).filter(alike)[:MOST_FOUND]}
+    return search_entities(access).filter(pk__in=mains - {entity.pk})
+
+
+def _names(access: Access) -> QuerySet[Entity]:
+    if access.subject is not None:  # stored counts and merged names cover everyone's memories
+        raise Forbidden("This is for the bank's team. A key for one end user lists entities through the API.")
+    return access.bank.entities.all()
