@@ -1,0 +1,75 @@
+"""A large bank from afar: a disc for each group, holding a dot for every few memories."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from memories.constellation.drawing import MOST_NODES, Drawing, Edge, Node, Timeline
+from memories.constellation.groups import MOST_GROUPS, OTHER, OTHER_PLACE, Atlas
+from memories.constellation.topics import Point
+
+MOST_DOTS = 26  # in one disc
+DOT_SPACING = 6.2
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+LINKS = 2  # from each group to those most like it
+
+
+def draw_groups(atlas: Atlas, sample: Sequence[Point], total: int, *, is_estimate: bool) -> Drawing:
+    members = {number: points for number, points in atlas.sort(sample).items() if points}
+    names, timeline = atlas.names(), Timeline(point.at for point in sample)
+    places = {group.number: group.place for group in atlas.groups} | {OTHER: OTHER_PLACE}
+    largest = max(map(len, members.values()), default=1)
+    dots_each = min(1, MOST_DOTS / largest, (MOST_NODES - 2 * (MOST_GROUPS + 1)) / max(len(sample), 1))
+    drawing = Drawing(moments=timeline.moments, total=total, is_estimate=is_estimate)
+    dots: list[Node] = []
+    for index, (number, points) in enumerate(members.items()):
+        arrivals = np.bincount([timeline.step(point.at) for point in points], minlength=len(drawing.moments))
+        grown = [_count(so_far * total / len(sample), is_estimate) for so_far in accumulate(arrivals.tolist())]
+        shown = _evenly(sorted(points, key=lambda point: point.at), math.ceil(len(points) * dots_each))
+        drawing.nodes.append(
+            Node(
+                "group",
+                number,
+                places[number],
+                size=2 * (DOT_SPACING * math.sqrt(len(shown)) + 8),
+                label=names[number],
+                text=atlas.topics.label(points[0]),
+                count=grown[-1],
+                step=timeline.step(shown[0].at),
+                more={"grown": grown},
+            )
+        )
+        dots += [_dot(point, order, index, timeline) for order, point in enumerate(shown)]
+    drawing.nodes += dots
+    drawing.edges = _links(atlas, list(members))
+    return drawing
+
+
+def _count(value: float, is_estimate: bool) -> int:
+    return int(float(f"{value:.2g}")) if is_estimate else round(value)
+
+
+def _evenly(points: Sequence[Point], count: int) -> list[Point]:
+    return [points[number * len(points) // count] for number in range(count)]
+
+
+def _dot(point: Point, order: int, group: int, timeline: Timeline) -> Node:
+    """Placed like a sunflower's seeds, the oldest in the middle. Its place is measured from its group's."""
+    angle, distance = order * GOLDEN_ANGLE, DOT_SPACING * math.sqrt(order + 0.5) * bool(order)
+    place = np.array([math.cos(angle), math.sin(angle)], dtype=np.float32) * np.float32(distance)
+    return Node(point.type, "", place, size=6, step=timeline.step(point.at), more={"within": group})
+
+
+def _links(atlas: Atlas, numbers: list[int]) -> list[Edge]:
+    rows = [row for row, group in enumerate(atlas.groups) if group.number in numbers]
+    nodes = [numbers.index(atlas.groups[row].number) for row in rows]
+    similarity = atlas.centres[rows] @ atlas.centres[rows].T
+    pairs = {
+        (min(nodes[one], nodes[other]), max(nodes[one], nodes[other]))
+        for one in range(len(rows))
+        for other in np.argsort(-similarity[one])[1 : LINKS + 1]
+        if similarity[one, other] > 0
+    }
+    return [Edge(*pair, "related") for pair in sorted(pairs)]
