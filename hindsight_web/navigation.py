@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from banks.access import Access
 from banks.operations.control import count_failed
+from memories.pages.filters import CONSTELLATION, ENTITY
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,9 @@ class Entry:
 
 BANK_PAGES = [
     Entry("Inspect", "Memories", "memories", "memories"),
+    Entry("Inspect", "Constellation", "constellation", "constellation"),
+    Entry("Inspect", "Entities", "entities", "entity"),
+    Entry("Inspect", "Relations", "relations", "relations"),
     Entry("Inspect", "Documents", "documents", "document"),
     Entry("Ask", "Recall", "recall", "recall"),
     Entry("Manage", "Profile", "profile", "profile"),
@@ -55,7 +59,15 @@ class Link:
 def frame(request: HttpRequest) -> dict[str, Any]:
     context: dict[str, Any] = {"theme": request.COOKIES.get("theme"), "actor": getattr(request, "actor", None)}
     if access := getattr(request, "access", None):
-        links = [Link(entry, access, request.path) for entry in BANK_PAGES]
+        path = _shown_path(request, access)
+        links = [Link(entry, access, path) for entry in BANK_PAGES]
         section = next((link.entry.url_name for link in links if link.is_current), "")
         context |= {"access": access, "bank": access.bank, "sidebar": links, "section": section}
     return context
+
+
+def _shown_path(request: HttpRequest, access: Access) -> str:
+    """A memory's panel has one address, and `view` says which page lies beside it."""
+    if (view := request.GET.get("view")) in (CONSTELLATION, ENTITY):
+        return unquote(reverse(view, args=[access.bank.public_id]))
+    return request.path

@@ -1,5 +1,6 @@
 // Selecting rows, and moving between them with the arrow keys.
 
+const STOPS = "#search, #results .row-link";
 const boxes = () => [...document.querySelectorAll('[form="bulk"]')];
 
 function countSelected() {
@@ -20,8 +21,8 @@ addEventListener("pageshow", countSelected);
 
 document.addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step || !event.target.matches("#search, .memories .row-link")) return;
-  const stops = [...document.querySelectorAll("#search, .memories .row-link")];
+  if (!step || !event.target.matches(STOPS)) return;
+  const stops = [...document.querySelectorAll(STOPS)].filter((stop) => stop.checkVisibility());
   stops[stops.indexOf(event.target) + step]?.focus();
   event.preventDefault();
 });

@@ -62,7 +62,11 @@ class Closeup:
                     text=point.opening,
                     step=timeline.step(point.at),
                     match=point.pk in matches,
-                    more={"alike": alike, "then": _first(np.abs(times - times[row]), row)},
+                    more={
+                        "alike": alike,
+                        "then": _first(np.abs(times - times[row]), row),
+                        "worth": round(float(similarity[row, alike].sum()), 2),  # a label goes first to the typical
+                    },
                 )
             )
         drawing.edges = self._between_memories()
@@ -71,7 +75,9 @@ class Closeup:
             drawing.edges += [Edge(row, len(drawing.nodes), "names") for row in rows]
             place, step = self._places[entity.public_id], min(drawing.nodes[row].step for row in rows)
             size = min(9 + 3.5 * math.sqrt(len(rows)), 26)
-            drawing.nodes.append(Node("entity", entity.public_id, place, size, entity.name, entity.kind, len(rows), step))
+            drawing.nodes.append(
+                Node("entity", entity.public_id, place, size, entity.name, entity.kind, len(rows), step)
+            )
         drawing.folded = list(self.access.bank.entities.filter(pk__in=self._hubs).order_by("pk")[:4])
         return drawing
 

@@ -49,17 +49,22 @@ class Drawing:
     moments: list[str] = field(default_factory=list)
     shown: int = 0
     total: int = 0
-    is_estimate: bool = False
+    is_estimate: bool = False  # of the total
+    is_sampled: bool = False  # so the groups' counts are estimates
     title: str = ""  # of the group or the neighbourhood that is open
     folded: list[Entity] = field(default_factory=list)  # named by most of what is shown, so not drawn
 
     @property
     def groups(self) -> list[Node]:
-        return sorted((node for node in self.nodes if node.kind == "group"), key=lambda node: (not node.key, -node.count))
+        return sorted(
+            (node for node in self.nodes if node.kind == "group"), key=lambda node: (not node.key, -node.count)
+        )
 
     @property
     def entities(self) -> list[Node]:
-        return sorted((node for node in self.nodes if node.kind == "entity"), key=lambda node: (not node.match, -node.count))
+        return sorted(
+            (node for node in self.nodes if node.kind == "entity"), key=lambda node: (not node.match, -node.count)
+        )
 
     @property
     def memories(self) -> list[Node]:

@@ -64,7 +64,9 @@ def open_atlas(access: Access, also: Sequence[int]) -> tuple[Atlas, list[Point]]
     ]
     size = sum(SearchIndex.objects.filter(bank=access.bank).values_list("memories", flat=True))
     surviving = sum(len(group.anchors) for group in groups)
-    if not (chart and groups and 1 / DRIFT < size / max(chart.memories, 1) < DRIFT and surviving * DRIFT > len(anchors)):
+    if not (
+        chart and groups and 1 / DRIFT < size / max(chart.memories, 1) < DRIFT and surviving * DRIFT > len(anchors)
+    ):
         groups = _chart(access, groups, points)
         if access.subject is None:  # one end user's groups are not the bank's
             Chart.objects.update_or_create(bank=access.bank, defaults={"groups": _stored(groups), "memories": size})

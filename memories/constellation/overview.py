@@ -8,6 +8,7 @@ import numpy as np
 
 from memories.constellation.drawing import MOST_NODES, Drawing, Edge, Node, Timeline
 from memories.constellation.groups import MOST_GROUPS, OTHER, OTHER_PLACE, Atlas
+from memories.constellation.points import Sample, roughly
 from memories.constellation.topics import Point
 
 MOST_DOTS = 26  # in one disc
@@ -16,17 +17,20 @@ GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 LINKS = 2  # from each group to those most like it
 
 
-def draw_groups(atlas: Atlas, sample: Sequence[Point], total: int, *, is_estimate: bool) -> Drawing:
+def draw_groups(atlas: Atlas, sample: Sequence[Point], drawn: Sample) -> Drawing:
+    count = round if drawn.is_complete else roughly
     members = {number: points for number, points in atlas.sort(sample).items() if points}
     names, timeline = atlas.names(), Timeline(point.at for point in sample)
     places = {group.number: group.place for group in atlas.groups} | {OTHER: OTHER_PLACE}
     largest = max(map(len, members.values()), default=1)
     dots_each = min(1, MOST_DOTS / largest, (MOST_NODES - 2 * (MOST_GROUPS + 1)) / max(len(sample), 1))
-    drawing = Drawing(moments=timeline.moments, total=total, is_estimate=is_estimate)
+    drawing = Drawing(
+        moments=timeline.moments, total=drawn.total, is_estimate=drawn.is_estimate, is_sampled=not drawn.is_complete
+    )
     dots: list[Node] = []
     for index, (number, points) in enumerate(members.items()):
         arrivals = np.bincount([timeline.step(point.at) for point in points], minlength=len(drawing.moments))
-        grown = [_count(so_far * total / len(sample), is_estimate) for so_far in accumulate(arrivals.tolist())]
+        grown = [count(so_far * drawn.total / len(sample)) for so_far in accumulate(arrivals.tolist())]
         shown = _evenly(sorted(points, key=lambda point: point.at), math.ceil(len(points) * dots_each))
         drawing.nodes.append(
             Node(
@@ -45,10 +49,6 @@ def draw_groups(atlas: Atlas, sample: Sequence[Point], total: int, *, is_estimat
     drawing.nodes += dots
     drawing.edges = _links(atlas, list(members))
     return drawing
-
-
-def _count(value: float, is_estimate: bool) -> int:
-    return int(float(f"{value:.2g}")) if is_estimate else round(value)
 
 
 def _evenly(points: Sequence[Point], count: int) -> list[Point]:

@@ -18,10 +18,9 @@ from memories.entities.directory import companions, find_main, recent_memories
 from memories.entities.listing import other_spellings
 from memories.models import Entity, Memory, MemoryQuerySet
 from memories.pages.filters import CONSTELLATION, Filters, typed_search
-from memories.pages.listing import MOST_COUNTED, OPENING_LENGTH, render_list
+from memories.pages.listing import COMPANIONS_SHOWN, MOST_COUNTED, OPENING_LENGTH, render_list
 from memories.paging import Cursor, page_of
 
-COMPANIONS_SHOWN = 12
 MEMORIES_SHOWN = 6
 
 
@@ -53,8 +52,10 @@ def evidence(request: HttpRequest, access: Access, entity_id: UUID, other_id: UU
     if len(found) <= MOST_COUNTED:  # or PostgreSQL might walk the whole bank in order to find these few
         both = Memory.objects.filter(pk__in=found)
     page = page_of(_openings(both), older_than=Cursor.parse(request.GET["older"]) if "older" in request.GET else None)
-    counted = {"count": min(len(found), MOST_COUNTED), "has_more": len(found) > MOST_COUNTED}
-    return _render_relations(request, access, "entities/evidence.html", entity=entity, other=other, page=page, **counted)
+    counted = {"count": min(len(found), MOST_COUNTED), "has_more": len(found) > MOST_COUNTED, "older": str(page.older)}
+    return _render_relations(
+        request, access, "entities/evidence.html", entity=entity, other=other, page=page, **counted
+    )
 
 
 def _render_relations(request: HttpRequest, access: Access, panel: str = "", **context: Any) -> HttpResponse:

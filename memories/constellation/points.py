@@ -24,7 +24,8 @@ SEARCH_DEPTH = 300
 @dataclass(frozen=True, slots=True)
 class Sample:
     ids: list[int]
-    total: int  # how many it was drawn from: an estimate, unless it holds them all
+    total: int  # how many it was drawn from
+    is_estimate: bool = False
 
     @property
     def is_complete(self) -> bool:
@@ -38,7 +39,11 @@ def sample_of(memories: MemoryQuerySet) -> Sample:
         return Sample(ids, len(ids))
     lowest = dict(memories.order_by("fingerprint").values_list("pk", "fingerprint")[:SAMPLE])
     covered = (max(lowest.values(), default=0) + 2**63 + 1) / 2**64
-    return Sample(list(lowest), max(round(SAMPLE / covered), SAMPLE + 1))
+    return Sample(list(lowest), max(roughly(SAMPLE / covered), SAMPLE + 1), is_estimate=True)
+
+
+def roughly(estimate: float) -> int:
+    return round(float(f"{estimate:.2g}"))
 
 
 def load_points(access: Access, ids: Iterable[int]) -> dict[int, Point]:

@@ -24,7 +24,7 @@ def draw_relations(access: Access, words: str = "", focus: Entity | None = None)
     everyone = search_entities(access)
     matches = list(search_entities(access, words)[:MOST_MATCHES]) if words else []
     if words and not matches:
-        return Drawing()
+        return Drawing(total=everyone.count())
     entities, title = list(everyone[:MOST_ENTITIES]), ""
     if (wanted := matches[:1] or ([focus] if focus else [])) and wanted[0] not in entities:
         around = [other for other, _ in companions(access, wanted[0], MOST_ENTITIES - MOST_MATCHES)]

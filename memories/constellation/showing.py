@@ -1,7 +1,7 @@
 """Chooses what the constellation shows: every memory, the groups, one group, or what lies around a search or a node."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from uuid import UUID
 
 import numpy as np
@@ -13,7 +13,7 @@ from memories.constellation.drawing import Drawing
 from memories.constellation.geometry import unit
 from memories.constellation.groups import open_atlas
 from memories.constellation.overview import draw_groups
-from memories.constellation.points import Sample, load_points, nearest, sample_of
+from memories.constellation.points import Sample, load_points, nearest, roughly, sample_of
 from memories.constellation.topics import Point
 from memories.entities.aliases import naming
 from memories.models import Memory, MemoryQuerySet, SearchIndex
@@ -48,40 +48,39 @@ def draw_memories(access: Access, wanted: MemoryFilter, group: int | None = None
         if group is not None:
             points, title, within = _open_group(access, group, sample, matching)
     if not points:
-        atlas, sampled = open_atlas(access, sample.ids)
-        drawing = draw_groups(atlas, sampled, sample.total, is_estimate=not sample.is_complete)
-        return replace(drawing, is_estimate=_is_estimate(access, wanted, sample))
+        return draw_groups(*open_atlas(access, sample.ids), sample)
     closeup = Closeup(access, points)
     for focus in near:
         closeup.add(_neighbours(access, focus, unsearched, closeup.points), around=focus)
     drawing = closeup.drawing(matches=set(sample.ids) if wanted.search and sample.total <= DRAWN_WHOLE else ())
-    is_estimate = _is_estimate(access, replace(wanted, search=""), whole) if within is whole else not sample.is_complete
-    return replace(drawing, title=title, total=max(within.total, drawing.shown), is_estimate=is_estimate)
+    return replace(drawing, title=title, total=max(within.total, drawing.shown), is_estimate=within.is_estimate)
 
 
 def _sample(access: Access, wanted: MemoryFilter, memories: MemoryQuerySet) -> Sample:
+    """The size of a whole bank is on record, and needs no estimate."""
     sample = sample_of(memories)
-    if sample.is_complete or _is_estimate(access, wanted, sample):
+    narrowed = any(value for name, value in asdict(wanted).items() if name not in ("tags_match", "hide_restatements"))
+    if sample.is_complete or narrowed or access.subject is not None:
         return sample
     return Sample(sample.ids, max(SearchIndex.objects.get(bank=access.bank).memories, len(sample.ids) + 1))
 
 
-def _is_estimate(access: Access, wanted: MemoryFilter, sample: Sample) -> bool:
-    """The size of a whole bank is on record."""
-    return not sample.is_complete and (wanted.narrows or access.subject is not None)
-
-
-def _open_group(access: Access, number: int, sample: Sample, matching: MemoryQuerySet) -> tuple[list[Point], str, Sample]:
+def _open_group(
+    access: Access, number: int, sample: Sample, matching: MemoryQuerySet
+) -> tuple[list[Point], str, Sample]:
     """Its most central memories, its name and its size. A link to a group that has since dissolved gives none."""
     atlas, sampled = open_atlas(access, sample.ids)
     members = atlas.sort(sampled).get(number, [])
-    size = round(len(members) * sample.total / len(sample.ids))
+    size = len(members) if sample.is_complete else roughly(len(members) * sample.total / len(sample.ids))
     vectors = [each.vector for group in atlas.groups if group.number == number for each in group.anchors]
     if vectors and not sample.is_complete:
         further = set(nearest(access, unit(np.mean(np.array(vectors), axis=0)), matching)).difference(sample.ids)
         members = atlas.sort([*members, *load_points(access, further).values()])[number]
-        size = int(float(f"{size:.2g}"))
-    return _newest_first(members[:FROM_A_GROUP]), atlas.names().get(number, ""), Sample([], size)
+    return (
+        _newest_first(members[:FROM_A_GROUP]),
+        atlas.names().get(number, ""),
+        Sample([], size, is_estimate=not sample.is_complete),
+    )
 
 
 def _neighbours(access: Access, focus: UUID, among: MemoryQuerySet, shown: Sequence[Point]) -> list[Point]:

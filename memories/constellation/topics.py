@@ -64,6 +64,10 @@ class Point:
         words = content_words(self.said)
         return list(zip(words, stems(words), strict=True))
 
+    @cached_property
+    def terms(self) -> set[str]:
+        return {term for word, term in self.words if len(word) > 1 and not word.isdecimal()} - _FILLER
+
 
 class Topics:
     """Learned from some memories, and then applied to any."""
@@ -80,7 +84,7 @@ class Topics:
         regulars = {name: spoken for name, spoken in by_speaker.items() if name and len(spoken) >= REGULAR_SPEAKER}
         self._usual_for = {name: np.mean(spoken, axis=0) for name, spoken in regulars.items()}
         names = [word for name in regulars for word in content_words(name)]
-        self._ignored = _FILLER.union(stems([name[:end] for name in names for end in range(3, len(name) + 1)]))
+        self._speakers = set(stems([name[:end] for name in names for end in range(3, len(name) + 1)]))  # and nicknames
         self._holders = Counter(term for point in points for term in self._terms(point))
         shared = sorted((-count, term) for term, count in self._holders.items() if count > 1)[:VOCABULARY]
         self._columns = {term: column for column, (_, term) in enumerate(shared)}
@@ -119,16 +123,20 @@ class Topics:
         def worth(stretch: tuple[list[str], int]) -> float:
             words, start = stretch
             shown = _shortened(" ".join(words[start : start + 12]), LABEL_LENGTH).removesuffix("…").split()
-            return sum(weights.get(word, 0) for word in shown) * (1 if start == 0 else 0.5 * bool(weights[words[start]]))
+            return sum(weights.get(word, 0) for word in shown) * (
+                1 if start == 0 else 0.5 * bool(weights[words[start]])
+            )
 
         words, start = max(stretches, key=worth)
         return ("…" if start else "") + _shortened(" ".join(words[start:]).rstrip(",;:"), LABEL_LENGTH)
 
     def _terms(self, point: Point) -> set[str]:
-        return {term for word, term in point.words if len(word) > 1 and not word.isdecimal()} - self._ignored
+        return point.terms - self._speakers
 
     def _weight(self, word: str) -> float:
-        return sum(1 + math.log(self._holders[term] or 1) / 2 for term in stems(content_words(word)) if term in self._holders)
+        return sum(
+            1 + math.log(self._holders[term] or 1) / 2 for term in stems(content_words(word)) if term in self._holders
+        )
 
     def _telling(self, group: Sequence[Point]) -> dict[str, float]:
         counts = Counter(term for point in group for term in self._terms(point))
@@ -149,7 +157,11 @@ class Topics:
         holders = sum(first in self._terms(point) for point in group)
         for pair, count in beside.most_common(1):
             phrase = " ".join(_spelling(group, term) for term in pair)
-            if count >= max(2, holders / 2) and self._ignored.isdisjoint(pair) and phrase.casefold() in _all_said(group):
+            if (
+                count >= max(2, holders / 2)
+                and self._holders.keys() >= set(pair)
+                and phrase.casefold() in _all_said(group)
+            ):
                 return _shortened(phrase[0].upper() + phrase[1:], NAME_LENGTH)
         name = _spelling(group, first)
         seconds = [f"{name}, {_spelling(group, term)}" for term in others if scores[term] >= scores[first] / 4]
@@ -164,7 +176,7 @@ def _all_said(group: Sequence[Point]) -> str:
 def _spelling(group: Sequence[Point], term: str) -> str:
     """As the memories write it. A word that is capitalised only some of the time is no name."""
     word = Counter(word for point in group for word, stem in point.words if stem == term).most_common(1)[0][0]
-    holding = [point for point in group if (word, term) in point.words][:8]
+    holding = [point for point in group if (word, term) in point.words][:4]
     written = [each for point in holding for each in _WORD.findall(point.said) if fold(each) == word]
     return max(written, key=lambda each: (each.islower(), written.count(each)), default=word)
 

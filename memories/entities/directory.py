@@ -31,7 +31,9 @@ def search_entities(access: Access, words: str = "", kind: str = "") -> QuerySet
     entities = _names(access).filter(memory_count__gt=0).order_by("-memory_count", "pk")
     if words:
         found = _names(access).filter(key__contains=key_of(words)).order_by("-memory_count")
-        entities = entities.filter(pk__in=list(found.values_list(Coalesce("merged_into", "pk"), flat=True)[:MOST_FOUND]))
+        entities = entities.filter(
+            pk__in=list(found.values_list(Coalesce("merged_into", "pk"), flat=True)[:MOST_FOUND])
+        )
     return entities.filter(kind=kind) if kind else entities
 
 

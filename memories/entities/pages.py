@@ -14,7 +14,14 @@ from banks.access import Access
 from banks.errors import Refusal
 from banks.pages import bank_page, render_dialog
 from banks.roles import Permission
-from memories.entities.directory import count_kinds, find_main, latest_openings, lookalikes, search_entities, with_aliases
+from memories.entities.directory import (
+    count_kinds,
+    find_main,
+    latest_openings,
+    lookalikes,
+    search_entities,
+    with_aliases,
+)
 from memories.entities.listing import other_spellings
 from memories.entities.merging import NameTaken, merge_entities, preview_merge, rename_entity, split_off
 from memories.entities.names import LONGEST_NAME
@@ -29,7 +36,6 @@ EXAMPLES = 2
 
 class RenameForm(forms.Form):
     name = forms.CharField(max_length=LONGEST_NAME, widget=forms.TextInput({"autofocus": True, "dir": "auto"}))
-    kind = forms.ChoiceField(label="Type")
 
     def __init__(self, request: HttpRequest, entity: Entity) -> None:
         super().__init__(request.POST or None, initial={"name": entity.name, "kind": entity.kind}, auto_id="entity-%s")
@@ -44,7 +50,14 @@ def list_entities(request: HttpRequest, access: Access) -> HttpResponse:
     page = paginator.get_page(request.GET.get("page"))
     latest = latest_openings(list(page))
     rows = [(entity, other_spellings([entity, *entity.aliases.all()]), latest[entity.pk]) for entity in page]
-    context = {"words": words, "kind": kind, "kinds": kinds, "total": sum(kinds.values()), "page": page, "rows": rows}
+    context = {
+        "words": words,
+        "kind": kind,
+        "kinds": list(kinds.items()),
+        "total": sum(kinds.values()),
+        "page": page,
+        "rows": rows,
+    }
     return render(request, "entities/list.html", context)
 
 
@@ -73,7 +86,9 @@ def rename(request: HttpRequest, access: Access, entity_id: UUID) -> HttpRespons
 def choose_merge(request: HttpRequest, access: Access, entity_id: UUID) -> HttpResponse:
     entity, words = find_main(access, entity_id), typed_search(request.GET)
     choices = search_entities(access, words).exclude(pk=entity.pk) if words else lookalikes(access, entity)
-    return render(request, "entities/choose.html", {"entity": entity, "words": words, "choices": choices[:CHOICES_SHOWN]})
+    return render(
+        request, "entities/choose.html", {"entity": entity, "words": words, "choices": choices[:CHOICES_SHOWN]}
+    )
 
 
 @bank_page(Permission.CONFIGURE)

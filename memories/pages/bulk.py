@@ -44,7 +44,7 @@ class Selection:
             raise Refusal("That is not the id of a memory. Select it in the list again.") from None
         if not 0 < len(ids) <= PAGE_LENGTH:
             raise Refusal(f"Select between 1 and {PAGE_LENGTH} memories first.")
-        self.memories = list(Memory.objects.visible_to(access).filter(public_id__in=ids).newest_first())
+        self.memories = list(Memory.objects.visible_to(access).facts().filter(public_id__in=ids).newest_first())
         if not self.memories:
             raise NotFound("What you selected is no longer here. It may have been erased, or its document replaced.")
 

@@ -1,13 +1,16 @@
 """The filters of the Memories page. They live in the address, so that every view of a bank can be linked to."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from functools import cached_property
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django import forms
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
@@ -18,13 +21,18 @@ from banks.errors import NotFound, Refusal
 from banks.pages import bank_page
 from banks.roles import Permission
 from memories.browsing import MemoryFilter
-from memories.models import Memory, Mention
+from memories.entities.directory import find_main
+from memories.models import Entity, Memory, Mention
 
 FILTERS = ("q", "type", "person", "tag", "entity", "document", "from", "to", "retired")
 CURSORS = ("older", "newer")
+# A memory's panel opens beside the list, or beside one of these views. Each is named as its sidebar entry is.
+CONSTELLATION, ENTITY = "constellation", "entities"
+PLACE = ("view", "group", "near")
+MOST_NEAR = 4
 LONGEST_SEARCH = 500
 CHOICES_SHOWN = 8
-CHOICES_FROM_NEWEST = 5000  # memories: enough to suggest from, and the same work on a bank of any size
+CHOICES_FROM_NEWEST = 2000  # memories: enough to suggest from, and the same work on a bank of any size
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,20 +42,28 @@ class Chip:
     without: str  # the address of the list with this filter taken off
 
 
+def typed_search(query: QueryDict) -> str:
+    search = query.get("q", "").strip()
+    if len(search) > LONGEST_SEARCH:
+        raise Refusal(f"A search may be {LONGEST_SEARCH} characters long at most. Use its rarest words.")
+    return search
+
+
 class Filters:
-    def __init__(self, access: Access, query: QueryDict) -> None:
+    def __init__(self, access: Access, query: QueryDict, **fixed: str) -> None:
+        """`fixed` holds what the address says in its path."""
         self.access = access
         self.given = QueryDict(mutable=True)
-        for name in FILTERS + CURSORS:
-            values = list(dict.fromkeys(value for value in query.getlist(name) if value.strip()))
-            if values:
-                self.given.setlist(name, values if name == "tag" else values[-1:])
+        for name in FILTERS + CURSORS + PLACE:
+            if values := [fixed[name]] if name in fixed else [each for each in query.getlist(name) if each.strip()]:
+                several = {"tag": list(dict.fromkeys(values)), "near": values[:MOST_NEAR]}
+                self.given.setlist(name, several.get(name, values[-1:]))
+        self.view = view if (view := self.given.get("view")) in (CONSTELLATION, ENTITY) else ""
+        self._in_path = ("view", "entity") if self.view == ENTITY else ("view",)
 
     @cached_property
     def wanted(self) -> MemoryFilter:
-        search, kind = self.given.get("q", "").strip(), self.given.get("type")
-        if len(search) > LONGEST_SEARCH:
-            raise Refusal(f"A search may be {LONGEST_SEARCH} characters long at most. Use its rarest words.")
+        search, kind = typed_search(self.given), self.given.get("type")
         if kind and kind not in Memory.Type.values:
             raise Refusal(f"The type must be one of {', '.join(Memory.Type.values)}.")
         first, last = self._day("from"), self._day("to")
@@ -63,6 +79,7 @@ class Filters:
             entity_name="" if self._entity_id else self.given.get("entity", ""),
             said_from=first and datetime.combine(first, time.min, UTC),
             said_until=last and datetime.combine(last, time.max, UTC),
+            hide_restatements=not kind,
         )
 
     @cached_property
@@ -71,7 +88,7 @@ class Filters:
             "q": ("Search", self.wanted.search),
             "type": ("Type", self.wanted.type),
             "person": ("Person", self.wanted.person),
-            "entity": ("Entity", self._entity_name()),
+            "entity": ("Entity", self.view != ENTITY and self._entity_name()),
             "document": ("Document", self.wanted.document_id),
             "from": ("From", self.wanted.said_from and dateformat.format(self.wanted.said_from, "j M Y")),
             "to": ("To", self.wanted.said_until and dateformat.format(self.wanted.said_until, "j M Y")),
@@ -88,22 +105,64 @@ class Filters:
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
-        return [(name, value) for name in FILTERS for value in self.given.getlist(name)]
+        """For the hidden fields of a form that is sent to `base`."""
+        return [(name, value) for name in FILTERS if name not in self._in_path for value in self.given.getlist(name)]
+
+    @property
+    def place(self) -> str:
+        """What `pairs` leaves to the path, as a query."""
+        return urlencode({name: self.given[name] for name in self._in_path if name in self.given})
 
     @property
     def here(self) -> str:
-        return self._list + self.query
+        return self._address(self.base, self.given, without=self._in_path)
 
     def url(self, changes: dict[str, list[str]]) -> str:
-        """The list under other filters, from its start unless the changes hold a cursor."""
+        """This view under other filters, from its start unless the changes hold a cursor."""
         query = self.given.copy()
-        for name in (*CURSORS, *changes):
+        for name in (*CURSORS, "near", *changes):
             query.setlist(name, changes.get(name, []))
-        return f"{self._list}?{query.urlencode()}".removesuffix("?")
+        return self._address(self.base, query, without=self._in_path)
+
+    @property
+    def layouts(self) -> dict[str, str]:
+        """The addresses of the list and of the constellation under these filters."""
+        paths = {name: reverse(name, args=[self.access.bank.public_id]) for name in ("memories", CONSTELLATION)}
+        return {name: self._address(path, self.given, without=CURSORS + PLACE) for name, path in paths.items()}
 
     @cached_property
-    def _list(self) -> str:
-        return reverse("memories", args=[self.access.bank.public_id])
+    def base(self) -> str:
+        """This view with no filters. An entity's page is gone once its last memory is erased."""
+        bank_id = self.access.bank.public_id
+        if self.view == ENTITY and self.entity:
+            return reverse("entity", args=[bank_id, self.entity.public_id])
+        return reverse(self.view or "memories", args=[bank_id])
+
+    @cached_property
+    def entity(self) -> Entity | None:
+        with suppress(NotFound):
+            return find_main(self.access, self._entity_id) if self._entity_id else None
+        return None
+
+    @property
+    def group(self) -> int | None:
+        return int(given) if re.fullmatch("[0-9]{1,9}", given := self.given.get("group", "")) else None
+
+    @property
+    def near(self) -> list[UUID]:
+        try:
+            return [UUID(each) for each in self.given.getlist("near")]
+        except ValueError:
+            raise Refusal("This link into the constellation is incomplete. Start again from the whole bank.") from None
+
+    @property
+    def can_widen(self) -> bool:
+        return self.view == CONSTELLATION and len(self.near) < MOST_NEAR
+
+    @staticmethod
+    def _address(path: str, query: QueryDict, *, without: tuple[str, ...]) -> str:
+        kept = {name: values for name, values in query.lists() if name not in without}
+        return f"{path}?{urlencode(kept, doseq=True)}".removesuffix("?")
 
     @property
     def _entity_id(self) -> UUID | None:
@@ -115,8 +174,7 @@ class Filters:
     def _entity_name(self) -> str:
         if not self._entity_id:
             return self.given.get("entity", "")
-        naming = Memory.objects.visible_to(self.access).filter(entities__public_id=self._entity_id)
-        return next(iter(naming.values_list("entities__name", flat=True)[:1]), "unknown")
+        return self.entity.name if self.entity else "unknown"
 
     def _day(self, name: str) -> date | None:
         try:
@@ -147,5 +205,6 @@ def _uses(access: Access, facet: str) -> Counter[str]:
         case "tag":
             return Counter(tag for tags in newest.values_list("tags", flat=True) for tag in tags)
         case "entity":
-            return Counter(Mention.objects.filter(memory__in=newest).values_list("entity__name", flat=True))
+            names = Coalesce("entity__merged_into__name", "entity__name")
+            return Counter(Mention.objects.filter(memory__in=newest).values_list(names, flat=True))
     raise NotFound("There is no such filter.")

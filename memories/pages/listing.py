@@ -1,4 +1,4 @@
-"""The Memories page: a filtered list, with room for a panel beside it."""
+"""The Memories page: a filtered list, an entity's list or the constellation, with room for a panel beside it."""
 
 from datetime import timedelta
 from typing import Any
@@ -15,14 +15,17 @@ from banks.operations.control import visible_operations
 from banks.pages import bank_page, htmx_target
 from banks.roles import Permission
 from memories.browsing import search_memories
-from memories.models import Memory, SearchIndex
-from memories.pages.filters import CURSORS, Filters
+from memories.constellation.showing import draw_memories
+from memories.entities.directory import aliases_of, companions, lookalikes
+from memories.models import Entity, Memory, SearchIndex
+from memories.pages.filters import CONSTELLATION, CURSORS, ENTITY, Filters
 from memories.pages.snippets import first_calls
 from memories.paging import Cursor, page_of
 from memories.text_search import TextSearch
 
 MOST_COUNTED = 1000  # counting every match would read the whole bank for a common word
 OPENING_LENGTH = 320
+COMPANIONS_SHOWN = 10
 PERIODS = {"Today": 0, "Last 7 days": 6, "Last 30 days": 29, "Last 12 months": 364}
 
 
@@ -35,34 +38,65 @@ def list_memories(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 def render_list(
-    request: HttpRequest, access: Access, panel: str = "", *, status: int = 200, **context: Any
+    request: HttpRequest,
+    access: Access,
+    panel: str = "",
+    *,
+    filters: Filters | None = None,
+    status: int = 200,
+    **context: Any,
 ) -> HttpResponse:
-    """`panel` is the template of an open panel. When only that was asked for, the list is not read."""
-    filters = Filters(access, request.GET)
+    """`panel` is the template of an open panel. When only that was asked for, what lies beside it is not read."""
+    filters = filters or Filters(access, request.GET)
     context |= {"filters": filters, "panel": panel}
     if panel and htmx_target(request) == "panel":
         return render(request, panel, context, status=status)
-    context |= _results(access, filters) | _menus(filters) | {"processing": _processing(access)}
-    if not context["rows"] and not filters.chips:
+    total = sum(SearchIndex.objects.filter(bank=access.bank).values_list("memories", flat=True))
+    context |= _menus(filters) | {"total": total, "processing": _processing(access)}
+    if filters.view == CONSTELLATION:
+        template, context = "constellation/page.html", context | _constellation(access, filters)
+    elif filters.view == ENTITY and filters.entity:
+        template, context = "entities/entity.html", context | _results(access, filters) | _about(access, filters.entity)
+    else:
+        template, context = "memories/list.html", context | _results(access, filters)
+    if not total and not filters.chips:
         context["calls"] = first_calls(request, access.bank.public_id)
         context["has_retired"] = Memory.objects.visible_to(access).exists()
-    return render(request, "memories/list.html", context, status=status)
+    return render(request, template, context, status=status)
+
+
+def _constellation(access: Access, filters: Filters) -> dict[str, Any]:
+    drawing = draw_memories(access, filters.wanted, filters.group, filters.near)
+    return {
+        "drawing": drawing,
+        "groups": [(node, filters.url({"group": [str(node.key)]})) for node in drawing.groups],
+        "folded": [(entity, filters.url({"entity": [str(entity.public_id)]})) for entity in drawing.folded],
+        "top_url": filters.url({"group": [], "q": [] if filters.group is None else filters.given.getlist("q")}),
+    }
+
+
+def _about(access: Access, entity: Entity) -> dict[str, Any]:
+    return {
+        "entity": entity,
+        "aliases": aliases_of(entity),
+        "companions": companions(access, entity, COMPANIONS_SHOWN),
+        "lookalikes": lookalikes(access, entity)[:3] if access.can_configure else [],
+    }
 
 
 def _results(access: Access, filters: Filters) -> dict[str, Any]:
-    matching = search_memories(access, filters.wanted)
-    matches = list(matching.order_by().values_list("pk", flat=True)[: MOST_COUNTED + 1]) if filters.chips else []
-    if filters.chips and len(matches) <= MOST_COUNTED:
+    matching, narrowed = search_memories(access, filters.wanted), filters.chips or filters.view == ENTITY
+    matches = list(matching.order_by().values_list("pk", flat=True)[: MOST_COUNTED + 1]) if narrowed else []
+    if narrowed and len(matches) <= MOST_COUNTED:
         # Asked for the newest of a few matches, PostgreSQL would walk the whole bank in order, testing each memory.
         matching = Memory.objects.filter(pk__in=matches)
     older, newer = (Cursor.parse(filters.given.get(name, "")) if name in filters.given else None for name in CURSORS)
-    shown = matching.with_document_id().only("public_id", "type", "subject", "speaker", "mentioned_at")
+    shown = matching.with_document_id().only("public_id", "type", "subject", "speaker", "mentioned_at", "proof_count")
     shown = shown.annotate(opening=Left("text", OPENING_LENGTH), reworded=~Q(history=[]))
     page = page_of(shown, older_than=older, newer_than=newer)
     search = TextSearch.of(filters.wanted.search)
     return {
         "rows": [_row(memory, search) for memory in page.memories],
-        "total": sum(SearchIndex.objects.filter(bank=access.bank).values_list("memories", flat=True)),
         "matches": min(len(matches), MOST_COUNTED),
         "more_match": len(matches) > MOST_COUNTED,
         "newer_url": page.newer and filters.url({"newer": [str(page.newer)]}),

@@ -24,7 +24,7 @@ from memories.correcting import LONGEST_TEXT, correct_memory, restore_memory, re
 from memories.forgetting import forget_document
 from memories.models import Memory
 from memories.pages.fields import ProseField, TagsField
-from memories.pages.filters import Filters
+from memories.pages.filters import CONSTELLATION, Filters
 from memories.pages.listing import render_list
 from memories.passages import passage_of
 from memories.retain.running import retain_now
@@ -85,7 +85,9 @@ def inspect(request: HttpRequest, access: Access, memory_id: UUID) -> HttpRespon
         access,
         "memories/inspect.html",
         memory=memory,
-        entities=memory.entities.order_by("name"),
+        entities=dict.fromkeys(
+            each.merged_into or each for each in memory.entities.select_related("merged_into").order_by("name")
+        ),
         metadata=sorted(memory.metadata.items()),
         passage=passage_of(access, memory),
         copies=copies_of(memory).count() - 1,
@@ -104,7 +106,8 @@ def add(request: HttpRequest, access: Access) -> HttpResponse:
             form.add_error(None, str(refusal))
         else:
             messages.success(request, "Remembered." if len(added) == 1 else f"Remembered as {len(added)} statements.")
-            return redirect("memory", access.bank.public_id, added[-1].public_id)
+            shown = f"?view={CONSTELLATION}&near={added[-1].public_id}" * (request.GET.get("view") == CONSTELLATION)
+            return redirect(reverse("memory", args=[access.bank.public_id, added[-1].public_id]) + shown)
     return render_list(request, access, "memories/add.html", form=form, status=422 if form.errors else 200)
 
 

@@ -1,0 +1,92 @@
+// Keeps the map in step with the page around it: its list, the side panel, the time slider and the theme.
+
+import { Sky } from "./sky.js";
+
+const PLAY_MS = 5000;
+const $ = (selector) => document.querySelector(selector);
+let sky, selected, playing;
+
+function open(target) {
+  if (target.isNode()) return target.data("link").click();
+  const template = $("#edge-link");
+  const link = document.importNode(template.content.firstElementChild, true);
+  const [one, other] = target.connectedNodes().map((node) => node.data("key").slice("e-".length));
+  link.href = `${template.dataset.base}${one}/${other}/${template.dataset.query}`;
+  template.after(link);
+  htmx.process(link);
+  link.click();
+}
+
+// htmx replaces the map and the panel, and closing the panel only empties it, so both are watched from above.
+function follow() {
+  const map = $("#map");
+  if (map !== (sky?.map ?? null)) {
+    pause();
+    sky?.destroy();
+    sky = map && new Sky(map, open);
+    selected = undefined;
+  }
+  if (!sky) return;
+  const panel = $(".panel")?.dataset ?? {};
+  const keys = [panel.opener ?? $(".map-list .match")?.id, panel.other]; // a search jumps to its first match
+  if (keys.join() === selected) return;
+  selected = keys.join();
+  sky.select(...keys);
+  const [list, link] = [$(".map-list"), sky.node(keys[0])?.data("link")];
+  const top = link && link.offsetTop - list.scrollTop;
+  if (link && (top < 0 || top + link.offsetHeight > list.clientHeight)) list.scrollTop = link.offsetTop - list.clientHeight / 3;
+}
+
+function rewind(step) {
+  const moment = sky.geometry.moments[step];
+  Object.assign($("#time"), { value: step, ariaValueText: moment });
+  $("#until").textContent = moment;
+  sky.rewind(step);
+}
+
+function showPlaying(isPlaying) {
+  $("[data-play]")?.setAttribute("aria-pressed", isPlaying);
+  $("[data-play] use")?.setAttribute("href", isPlaying ? "#icon-pause" : "#icon-play");
+}
+
+function pause() {
+  clearInterval(playing);
+  playing = null;
+  showPlaying(false);
+}
+
+function play() {
+  const slider = $("#time");
+  if (slider.value === slider.max) rewind(0);
+  const advance = () => {
+    rewind(slider.valueAsNumber + 1);
+    if (slider.value === slider.max) pause();
+  };
+  playing = setInterval(advance, Math.min(PLAY_MS / slider.max, 600));
+  showPlaying(true);
+}
+
+document.addEventListener("click", ({ target }) => {
+  const { zoom, fit, play: plays } = target.closest("#map button")?.dataset ?? {};
+  if (zoom) sky.zoomBy(Number(zoom));
+  if (fit !== undefined) sky.fit();
+  if (plays !== undefined) (playing ? pause : play)();
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.id !== "time") return;
+  pause();
+  rewind(target.valueAsNumber);
+});
+
+for (const type of ["pointerover", "pointerout", "focusin", "focusout"]) {
+  document.addEventListener(type, ({ target }) => {
+    const link = target.closest?.(".map-list .row-link");
+    if (link) sky.point(type.endsWith("out") ? null : sky.node(link.id));
+  });
+}
+
+new MutationObserver(follow).observe($("#main"), { childList: true, subtree: true });
+new MutationObserver(() => sky?.recolour()).observe(document.documentElement, { attributeFilter: ["data-theme"] });
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => sky?.recolour());
+follow();
