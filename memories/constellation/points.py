@@ -33,7 +33,7 @@ class Sample:
 
 
 def sample_of(memories: MemoryQuerySet) -> Sample:
-    """Fingerprints are hashes, so the lowest are a fair sample, the same tomorrow, and how low they are tells the total."""
+    """Fingerprints are hashes: the lowest are a fair and lasting sample, and how low they are tells the total."""
     ids = list(memories.order_by().values_list("pk", flat=True)[: SAMPLE + 1])
     if len(ids) <= SAMPLE:
         return Sample(ids, len(ids))
@@ -50,7 +50,8 @@ def load_points(access: Access, ids: Iterable[int]) -> dict[int, Point]:
     """`ids` are visible to the caller. Those that have gone meanwhile are left out."""
     sql = f"""
         SELECT found.* FROM unnest({id_array(sorted(set(ids)))}) AS wanted, LATERAL (
-            SELECT id, public_id, type, speaker, left(text, {OPENING_LENGTH}), coalesce(mentioned_at, created_at), caused_by
+            SELECT id, public_id, type, speaker, left(text, {OPENING_LENGTH}),
+                coalesce(mentioned_at, created_at), caused_by
             FROM memories_memory WHERE id = wanted AND bank_id + 0 = %(bank)s OFFSET 0
         ) AS found"""
     points = [Point(*row) for row in fetch(sql, {"bank": access.bank.pk})]

@@ -32,7 +32,8 @@ _FILLER = frozenset(
         never new next nice nothing now oh ok okay one people photo pic picture please pretty put quite real really
         recently right say see seem set show since someone something soon sorry sound special start still stuff super
         sure take talk tell thank thing think though time today together tomorrow totally try two use user wait wanna
-        want way week well whoa wonderful wow yeah year yep yes yesterday yet assistant because far others ourselves true
+        want way week well whoa wonderful wow yeah year yep yes yesterday yet
+        assistant because far others ourselves true
         """.split()  # noqa: SIM905
     )
 )

@@ -1,4 +1,4 @@
-"""Keeps each entity's count of memories, so that a list need not read the mentions. The caller holds the bank's lock."""
+"""Keeps each entity's count of memories, so that a list reads no mentions. The caller holds the bank's lock."""
 
 from collections import Counter
 from collections.abc import Iterable

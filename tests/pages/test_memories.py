@@ -4,32 +4,14 @@ from itertools import pairwise
 from urllib.parse import urlencode
 
 import pytest
-from bs4 import BeautifulSoup
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
 from memories.pages.export import cell
 from memories.text_search import TextSearch
+from tests.pages.reading import queries, read, rows
 
 LIST = "/banks/notes/memories/"
-
-
-def read(client, url, **query):
-    response = client.get(url, query or None)
-    assert response.status_code == 200, response.text
-    return BeautifulSoup(response.text, "html.parser")
-
-
-def rows(page):
-    return [link.get_text() for link in page.select(".memories .row-link")]
-
-
-def queries(client, url):
-    with CaptureQueriesContext(connection) as captured:
-        assert client.get(url).status_code == 200
-    return len(captured)
 
 
 def test_search_finds_word_forms_and_takes_symbols_literally(client, bank):

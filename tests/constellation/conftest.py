@@ -1,0 +1,3 @@
+from tests.pages.conftest import client, visit
+
+__all__ = ["client", "visit"]
