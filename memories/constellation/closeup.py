@@ -15,10 +15,11 @@ from memories.entities.directory import entities_in
 from memories.models import Entity
 
 MOST_ENTITIES = 50
+FEW_ENTITIES = 14  # up to here, one is drawn even if it joins no two memories
 MOST_MEMORIES = MOST_NODES - MOST_ENTITIES
 HUB_SHARE, HUB_COUNT = 0.4, 8  # an entity on so many of the memories joins everything, and so shows nothing
 STRONGEST = 3  # semantic and temporal edges of the selection
-MEMORY_REACH, ENTITY_REACH = (15, 12), (34, 17)
+MEMORY_REACH, ENTITY_REACH = (17, 13), (36, 22)
 
 
 class Closeup:
@@ -37,12 +38,14 @@ class Closeup:
         self._place(points, entities, self._first_layout(entities))
 
     def add(self, points: Sequence[Point], around: UUID) -> None:
-        points = points[: MOST_MEMORIES - len(self.points)]
+        before = len(self.points)
+        points = points[: MOST_MEMORIES - before]
         self.points += points
         self._named |= entities_in(self.access, (point.pk for point in points))
         entities = self._choose_entities()
         spots = self._places.get(around, FRAME / 2) + 150 * scatter([point.pk for point in points])
-        beside = [spots[[each.pk in self._named[point.pk] for point in points]].mean(axis=0) for each in entities]
+        places = np.vstack([*(self._places[point.public_id] for point in self.points[:before]), spots])
+        beside = [places[self._naming(entity)].mean(axis=0) for entity in entities]
         self._place(points, entities, np.vstack([spots, *beside]))
 
     def drawing(self, matches: Collection[int] = ()) -> Drawing:
@@ -71,7 +74,7 @@ class Closeup:
             )
         drawing.edges = self._between_memories()
         for entity in self._entities.values():
-            rows = [row for row, point in enumerate(self.points) if entity.pk in self._named[point.pk]]
+            rows = self._naming(entity)
             drawing.edges += [Edge(row, len(drawing.nodes), "names") for row in rows]
             place, step = self._places[entity.public_id], min(drawing.nodes[row].step for row in rows)
             size = min(9 + 3.5 * math.sqrt(len(rows)), 26)
@@ -84,16 +87,20 @@ class Closeup:
     def _choose_entities(self) -> list[Entity]:
         counts = Counter(pk for named in self._named.values() for pk in named if pk not in self._hubs)
         new = sorted(counts.keys() - self._entities.keys(), key=lambda pk: (-counts[pk], pk))
+        new = [pk for rank, pk in enumerate(new, len(self._entities)) if counts[pk] > 1 or rank < FEW_ENTITIES]
         chosen = self.access.bank.entities.filter(pk__in=new[: MOST_ENTITIES - len(self._entities)]).order_by("pk")
         self._entities |= {entity.pk: entity for entity in chosen}
         return list(chosen)
+
+    def _naming(self, entity: Entity) -> list[int]:
+        return [row for row, point in enumerate(self.points) if entity.pk in self._named[point.pk]]
 
     def _first_layout(self, entities: Sequence[Entity]) -> Matrix:
         features, count = Topics(self.points).features(self.points), len(self.points)
         attraction = np.zeros((count + len(entities),) * 2, dtype=np.float32)
         attraction[:count, :count] = kinship(features @ features.T, neighbours=min(6, 1 + count // 12))
         for column, entity in enumerate(entities, start=count):
-            rows = [row for row, point in enumerate(self.points) if entity.pk in self._named[point.pk]]
+            rows = self._naming(entity)
             attraction[rows, column] = 3.5 / math.sqrt(len(rows))
         for edge in self._between_memories():
             attraction[edge.source, edge.target] += 2

@@ -12,8 +12,9 @@ from memories.constellation.points import Sample, roughly
 from memories.constellation.topics import Point
 
 MOST_DOTS = 26  # in one disc
-DOT_SPACING = 6.2
+DOT_SPACING = 7
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+EXAMPLES_TRIED = 6
 LINKS = 2  # from each group to those most like it
 
 
@@ -39,7 +40,7 @@ def draw_groups(atlas: Atlas, sample: Sequence[Point], drawn: Sample) -> Drawing
                 places[number],
                 size=2 * (DOT_SPACING * math.sqrt(len(shown)) + 8),
                 label=names[number],
-                text=atlas.topics.label(points[0]),
+                text=atlas.topics.example(points[:EXAMPLES_TRIED], names[number]),
                 count=grown[-1],
                 step=timeline.step(shown[0].at),
                 more={"grown": grown},
@@ -59,7 +60,7 @@ def _dot(point: Point, order: int, group: int, timeline: Timeline) -> Node:
     """Placed like a sunflower's seeds, the oldest in the middle. Its place is measured from its group's."""
     angle, distance = order * GOLDEN_ANGLE, DOT_SPACING * math.sqrt(order + 0.5) * bool(order)
     place = np.array([math.cos(angle), math.sin(angle)], dtype=np.float32) * np.float32(distance)
-    return Node(point.type, "", place, size=6, step=timeline.step(point.at), more={"within": group})
+    return Node(point.type, "", place, size=7, step=timeline.step(point.at), more={"within": group})
 
 
 def _links(atlas: Atlas, numbers: list[int]) -> list[Edge]:

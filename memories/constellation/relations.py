@@ -9,7 +9,7 @@ import numpy as np
 
 from banks.access import Access
 from memories.constellation.drawing import Drawing, Edge, Node
-from memories.constellation.geometry import lay_out, scatter, separate
+from memories.constellation.geometry import FRAME, lay_out, scatter, separate
 from memories.entities.directory import companions, entities_in, recent_memories, search_entities
 from memories.models import Entity
 
@@ -17,6 +17,8 @@ MOST_ENTITIES = 70
 MEMORIES_EACH = 50  # a rare entity's are all read, so its ties to a common one are all found
 STRONGEST = 5  # edges kept for each entity
 MOST_MATCHES = 10
+FILLED = 0.5  # the share of the frame that nodes and their names may take
+WIDEST_REACH = (70, 50)
 
 
 def draw_relations(access: Access, words: str = "", focus: Entity | None = None) -> Drawing:
@@ -36,12 +38,12 @@ def draw_relations(access: Access, words: str = "", focus: Entity | None = None)
         return drawing
     most = max(entity.memory_count for entity in entities)
     sizes = [10 + 22 * math.sqrt(entity.memory_count / max(most, 12)) for entity in entities]
-    reach = [(min(12 + 3 * len(each.name), 56), size / 2 + 13) for each, size in zip(entities, sizes, strict=True)]
+    reach = np.tile(np.minimum(FRAME * math.sqrt(FILLED / len(entities)) / 2, WIDEST_REACH), (len(entities), 1))
     attraction = np.zeros((len(entities),) * 2, dtype=np.float32)
     degrees = Counter(end for edge in edges for end in edge[:2])
     for source, target, _, weight in edges:
         attraction[source, target] = math.sqrt(weight / math.sqrt(degrees[source] * degrees[target]))
-    places = separate(lay_out(attraction, scatter([each.pk for each in entities])), np.array(reach, dtype=np.float32))
+    places = separate(lay_out(attraction, scatter([each.pk for each in entities])), reach.astype(np.float32))
     drawing.nodes = [
         Node("entity", each.public_id, place, size, each.name, each.kind, each.memory_count, match=each in matches)
         for each, place, size in zip(entities, places, sizes, strict=True)

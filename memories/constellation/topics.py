@@ -33,7 +33,7 @@ _FILLER = frozenset(
         recently right say see seem set show since someone something soon sorry sound special start still stuff super
         sure take talk tell thank thing think though time today together tomorrow totally try two use user wait wanna
         want way week well whoa wonderful wow yeah year yep yes yesterday yet
-        assistant because far others ourselves true
+        assistant because far others ourselves share true
         """.split()  # noqa: SIM905
     )
 )
@@ -130,6 +130,16 @@ class Topics:
 
         words, start = max(stretches, key=worth)
         return ("…" if start else "") + _shortened(" ".join(words[start:]).rstrip(",;:"), LABEL_LENGTH)
+
+    def example(self, points: Sequence[Point], name: str) -> str:
+        """The label, among theirs, that best bears out their group's name."""
+        wanted = set(stems(content_words(name)))
+
+        def worth(label: str) -> tuple[int, bool, int]:
+            terms = set(stems(content_words(label)))
+            return len(terms & wanted), not label.startswith("…"), len(terms - _FILLER)
+
+        return max(map(self.label, points), key=worth)
 
     def _terms(self, point: Point) -> set[str]:
         return point.terms - self._speakers

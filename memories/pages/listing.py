@@ -69,7 +69,7 @@ def _constellation(access: Access, filters: Filters) -> dict[str, Any]:
     drawing = draw_memories(access, filters.wanted, filters.group, filters.near)
     return {
         "drawing": drawing,
-        "groups": [(node, filters.url({"group": [str(node.key)]})) for node in drawing.groups],
+        "group_links": [(node, filters.url({"group": [str(node.key)]})) for node in drawing.groups],
         "folded": [(entity, filters.url({"entity": [str(entity.public_id)]})) for entity in drawing.folded],
         "top_url": filters.url({"group": [], "q": [] if filters.group is None else filters.given.getlist("q")}),
     }

@@ -1,6 +1,6 @@
 // How nodes and edges are painted. A canvas cannot read CSS, so the page's colours are resolved first.
 
-const TOKENS = ["bg", "surface", "sunken", "rule", "control", "accent", "world", "experience", "observation", "entity"];
+const TOKENS = ["surface", "island", "control", "accent", "world", "experience", "observation", "entity"];
 const SHAPES = { world: "ellipse", experience: "round-rectangle", observation: "diamond", entity: "hexagon" };
 const OPTICAL = { experience: 0.9, observation: 1.25 }; // so that every shape looks as large as the circle
 
@@ -24,7 +24,7 @@ export function look(element) {
   };
   const rules = {
     core: { "active-bg-opacity": 0 },
-    node: { width: size, height: size, "overlay-opacity": 0, "border-width": thin(1), "border-color": colour.bg, "z-index": 2 },
+    node: { width: size, height: size, "overlay-opacity": 0, "border-width": thin(1), "border-color": colour.surface, "z-index": 2 },
     ...Object.fromEntries(
       Object.entries(SHAPES).map(([kind, shape]) => [`node[kind="${kind}"]`, { shape, "background-color": colour[kind] }]),
     ),
@@ -33,7 +33,7 @@ export function look(element) {
       "shape-polygon-points": [0, -1, 0.9, -0.5, 0.9, 0.5, 0, 1, -0.9, 0.5, -0.9, -0.5],
       "background-color": colour.entity,
     },
-    'node[kind="group"]': { "background-color": colour.surface, "border-color": colour.control, "border-opacity": 0.55, "z-index": 1 },
+    'node[kind="group"]': { "background-color": colour.island, "border-color": colour.accent, "border-opacity": 0.25, "z-index": 1 },
     "node[within]": { events: "no", "border-width": 0 },
     edge: {
       "curve-style": "straight",
@@ -41,11 +41,11 @@ export function look(element) {
       "line-color": colour.control,
       "target-arrow-color": colour.control,
       "arrow-scale": 0.7,
-      opacity: 0.4,
+      opacity: 0.45,
       "overlay-opacity": 0,
       events: "no",
     },
-    'edge[kind="together"]': { events: "yes", opacity: 0.5 },
+    'edge[kind="together"]': { events: "yes", opacity: 0.65 },
     'edge[kind="causes"]': { "target-arrow-shape": "triangle", opacity: 0.8 },
     'edge[kind="supports"]': { "line-color": colour.observation, opacity: 0.55 },
     ".dim": { opacity: 0.2 },

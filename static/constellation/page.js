@@ -4,7 +4,7 @@ import { Sky } from "./sky.js";
 
 const PLAY_MS = 5000;
 const $ = (selector) => document.querySelector(selector);
-let sky, selected, playing;
+let map, sky, selected, playing;
 
 function open(target) {
   if (target.isNode()) return target.data("link").click();
@@ -19,8 +19,8 @@ function open(target) {
 
 // htmx replaces the map and the panel, and closing the panel only empties it, so both are watched from above.
 function follow() {
-  const map = $("#map");
-  if (map !== (sky?.map ?? null)) {
+  if (map !== $("#map")) {
+    map = $("#map");
     pause();
     sky?.destroy();
     sky = map && new Sky(map, open);

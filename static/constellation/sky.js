@@ -1,10 +1,12 @@
 // One map. The server has placed its nodes; the list beside it holds their words and links.
 
 import cytoscape from "../vendor/cytoscape/cytoscape.esm.min.mjs";
+import { paintIslands } from "./islands.js";
 import { Labels } from "./labels.js";
 import { look } from "./look.js";
 
-const MARGIN = 10;
+const MARGIN = 12;
+const ROOM_FOR_BUTTONS = 28;
 
 export class Sky {
   constructor(map, open) {
@@ -13,7 +15,8 @@ export class Sky {
     this.canvas = map.querySelector(".map-canvas");
     const nodes = this.geometry.nodes.map((node, index) => {
       const link = node.id ? document.getElementById(node.id) : undefined;
-      return { data: { worth: 0, ...node, id: `${index}`, key: node.id, link, scale: 1, full: node.size } };
+      const [x, y] = node.at;
+      return { data: { ...node, id: `${index}`, key: node.id, link, scale: 1, full: node.size }, position: { x, y } };
     });
     const edges = this.geometry.edges.map(([source, target, kind, weight]) => ({ data: { source, target, kind, weight } }));
     this.cy = cytoscape({
@@ -58,11 +61,12 @@ export class Sky {
 
   recolour() {
     this.cy.style(look(this.canvas));
+    this.repaint();
   }
 
   // Stretches the server's frame over the canvas, turned on its side where the canvas is tall.
   fit() {
-    const [width, height] = [this.canvas.clientWidth - 2 * MARGIN, this.canvas.clientHeight - 2 * MARGIN];
+    const [width, height] = [this.canvas.clientWidth - 2 * MARGIN - ROOM_FOR_BUTTONS, this.canvas.clientHeight - 2 * MARGIN];
     if (width <= 0 || height <= 0) return;
     const turn = (pair) => (height > width * 1.2 ? pair.toReversed() : pair);
     const [across, down] = turn(this.geometry.frame);
@@ -74,7 +78,7 @@ export class Sky {
         const { at, within, kind } = node.data();
         const { x, y } = place(within === undefined ? at : this.geometry.nodes[within].at);
         const [right, lower] = within === undefined ? [0, 0] : at.map((offset) => offset * scale);
-        const roomForName = kind === "group" || within !== undefined ? 16 : 0;
+        const roomForName = kind === "group" || within !== undefined ? 14 : 0;
         node.position({ x: x + right, y: y + lower - roomForName }).data("scale", scale);
       }
     });
@@ -144,6 +148,7 @@ export class Sky {
     this.frame = requestAnimationFrame(() => {
       if (this.resized) this.cy.style().update();
       this.resized = false;
+      paintIslands(this.map.querySelector(".map-islands"), this.cy);
       this.labels.place(this.pointed?.nodes()[0]);
       this.map.dataset.drawn = "";
     });
