@@ -9,7 +9,7 @@ import numpy as np
 
 from banks.access import Access
 from memories.constellation.drawing import MOST_NODES, Drawing, Edge, Node, Timeline
-from memories.constellation.geometry import FRAME, Matrix, kinship, lay_out, scatter, separate
+from memories.constellation.geometry import FRAME, Matrix, communities, kinship, lay_out, scatter, separate
 from memories.constellation.topics import Point, Topics
 from memories.entities.directory import entities_in
 from memories.models import Entity
@@ -33,6 +33,7 @@ class Closeup:
         self._hubs = {pk for pk, count in counts.items() if count >= max(HUB_COUNT, HUB_SHARE * len(points))}
         self._entities: dict[int, Entity] = {}
         self._places: dict[UUID, Matrix] = {}
+        self._islands: dict[UUID, int] = {}
         self._reach: list[tuple[int, int]] = []
         entities = self._choose_entities()
         self._place(points, entities, self._first_layout(entities))
@@ -61,8 +62,8 @@ class Closeup:
                     point.public_id,
                     self._places[point.public_id],
                     size=10,
-                    label=topics.label(point),
-                    text=point.opening,
+                    label=(label := topics.label(point)),
+                    text=point.opening if point.pk in matches else point.from_on(label),
                     step=timeline.step(point.at),
                     match=point.pk in matches,
                     more={
@@ -81,6 +82,9 @@ class Closeup:
             drawing.nodes.append(
                 Node("entity", entity.public_id, place, size, entity.name, entity.kind, len(rows), step)
             )
+        for node in drawing.nodes:
+            if isinstance(node.key, UUID) and node.key in self._islands:
+                node.more["island"] = self._islands[node.key]
         drawing.folded = list(self.access.bank.entities.filter(pk__in=self._hubs).order_by("pk")[:4])
         return drawing
 
@@ -104,6 +108,11 @@ class Closeup:
             attraction[rows, column] = 3.5 / math.sqrt(len(rows))
         for edge in self._between_memories():
             attraction[edge.source, edge.target] += 2
+        islands = communities(attraction)
+        keys = [*(point.public_id for point in self.points), *(entity.public_id for entity in entities)]
+        self._islands = dict(zip(keys, islands.tolist(), strict=True))
+        together = (islands[:, None] == islands).astype(np.float32)
+        attraction = attraction * (0.4 + 0.6 * together) + together / together.sum(axis=0)
         return lay_out(attraction, scatter([each.pk for each in (*self.points, *entities)]))
 
     def _place(self, points: Sequence[Point], entities: Sequence[Entity], wanted: Matrix) -> None:

@@ -27,6 +27,12 @@ def cluster(features: Matrix, count: int, known: Matrix | None = None) -> Labels
     return max(tries, key=lambda result: result[1])[0]
 
 
+def communities(attraction: Matrix) -> Labels:
+    """Rows that attract each other, directly or in a step or two, share a label."""
+    steps = unit(attraction + attraction.T + np.eye(len(attraction), dtype=np.float32))
+    return cluster(unit(steps @ steps), max(round(0.95 * len(attraction) ** 0.5), 1))
+
+
 def kinship(similarity: Matrix, neighbours: int = NEIGHBOURS) -> Matrix:
     """How strongly each row is drawn to its nearest others. It goes by rank, since models scale cosines differently."""
     others = similarity - 2 * np.eye(len(similarity), dtype=np.float32)

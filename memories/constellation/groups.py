@@ -20,7 +20,7 @@ MOST_ANCHORS = 40
 FEWEST_ANCHORS = 3
 LEAST_FIT = 0.08  # cosine with the nearest centre
 DRIFT = 1.3  # a bank is charted anew once it has grown or shrunk by this factor, or so have its anchors
-REACH = np.array([76, 62], dtype=np.float32)  # half the room for a group with its name, in pixels
+REACH = np.array([80, 58], dtype=np.float32)  # half the room for a group with its name, in pixels
 OTHER_PLACE = FRAME - REACH
 
 

@@ -59,6 +59,11 @@ class Point:
     def said(self) -> str:
         return self.opening.removeprefix(f"{self.speaker}: ") if self.speaker else self.opening
 
+    def from_on(self, label: str) -> str:
+        """Its text, less what comes before the label."""
+        start = self.said.find(label.strip("…")) if self.speaker else 0
+        return f"{self.speaker}: …{self.said[start:]}" if start > 0 else self.opening
+
     @cached_property
     def words(self) -> list[tuple[str, str]]:
         """Each with its stem."""
@@ -175,7 +180,7 @@ class Topics:
             ):
                 return _shortened(phrase[0].upper() + phrase[1:], NAME_LENGTH)
         name = _spelling(group, first)
-        seconds = [f"{name}, {_spelling(group, term)}" for term in others if scores[term] >= scores[first] / 4]
+        seconds = [f"{name}, {_spelling(group, term)}" for term in others if scores[term] >= 0.4 * scores[first]]
         name = next((both for both in seconds if len(both) <= NAME_LENGTH), name)
         return _shortened(name[0].upper() + name[1:] if name.split(",")[0].islower() else name, NAME_LENGTH)
 
