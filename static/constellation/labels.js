@@ -1,7 +1,7 @@
 // Labels are HTML above the canvas: sharp, the same size at any zoom, and placed so that none covers another.
 
 const GAP = 2;
-const MOST_MEMORY_LABELS = 26; // on screen at once, apart from the selection's: more would be a wall of text
+const MOST_MEMORY_LABELS = 22; // on screen at once, apart from the selection's: more would be a wall of text
 
 const overlaps = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
 const isMemory = (node) => !["group", "entity"].includes(node.data("kind"));
@@ -29,7 +29,7 @@ export class Labels {
     for (const entry of this.entries) entry.size = { w: entry.element.offsetWidth, h: entry.element.offsetHeight };
   }
 
-  // `told` is the node whose whole text is shown. Dimmed nodes go without a label.
+  // `told` is the node whose whole text is shown. Of the dimmed nodes, only entities keep a label, as landmarks.
   place(told) {
     const frame = { w: this.layer.clientWidth, h: this.layer.clientHeight };
     const controls = this.layer.nextElementSibling;
@@ -60,11 +60,12 @@ export class Labels {
     const urgency = (node) => (node.hasClass("chosen") ? 3 : node.hasClass("lit") ? 2 : node.data("match") ? 1 : 0);
     let left = MOST_MEMORY_LABELS;
     for (const { node, element, size } of this.entries.sort((a, b) => urgency(b.node) - urgency(a.node) || b.rank - a.rank)) {
-      const wanted = onScreen(node) && !node.hasClass("dim") && !(cardBox && node === carded);
+      const wanted = onScreen(node) && !(node.hasClass("dim") && isMemory(node)) && !(cardBox && node === carded);
       const optional = isMemory(node) && !urgency(node);
       const mayCover = urgency(node) || node.data("kind") === "group" ? Infinity : node.degree() > 1 && !optional ? 1 : 0;
       const box = wanted && (!optional || left > 0) ? best(node, size, mayCover) : null;
       if (box && optional) left -= 1;
+      element.classList.toggle("faint", node.hasClass("dim"));
       show(element, box);
     }
   }

@@ -48,7 +48,7 @@ export function look(element) {
     'edge[kind="together"]': { events: "yes", opacity: 0.65 },
     'edge[kind="causes"]': { "target-arrow-shape": "triangle", opacity: 0.8 },
     'edge[kind="supports"]': { "line-color": colour.observation, opacity: 0.55 },
-    ".dim": { opacity: 0.2 },
+    ".dim": { opacity: 0.25 },
     "edge.dim": { opacity: 0.1 },
     "edge.lit": { "line-color": colour.accent, "target-arrow-color": colour.accent, opacity: 0.85 },
     'edge[kind="alike"]': { "line-style": "dashed", "line-dash-pattern": [5, 4] },

@@ -78,7 +78,7 @@ export class Sky {
         const { at, within, kind } = node.data();
         const { x, y } = place(within === undefined ? at : this.geometry.nodes[within].at);
         const [right, lower] = within === undefined ? [0, 0] : at.map((offset) => offset * scale);
-        const roomForName = kind === "group" || within !== undefined ? 14 : 0;
+        const roomForName = kind === "group" || within !== undefined ? 8 : 0;
         node.position({ x: x + right, y: y + lower - roomForName }).data("scale", scale);
       }
     });
