@@ -41,8 +41,8 @@ def tally_entities(access: Access, within: Q | None = None) -> QuerySet[Mention,
     return (
         Mention.objects.filter(memory__in=_memories(access, within))
         .values(main=_MAIN)
-        .annotate(memories=Count("memory", distinct=True), first=Min(_SEEN), last=Max(_SEEN))
-        .order_by("-memories", Min("entity__name"), "main")
+        .annotate(memories=Count("memory", distinct=True), first=Min(_SEEN), last=Max(_SEEN), name=Min("entity__name"))
+        .order_by("-memories", "name", "main")
     )
 
 

@@ -46,7 +46,7 @@ def groups(page):
 
 
 def subjects_of(texts):
-    return {subject for subject in SUBJECTS for text in texts if subject in text}
+    return {subject for text in texts for subject in SUBJECTS if subject in text}
 
 
 def test_a_small_bank_is_drawn_whole_and_joined_through_entities(client, bank):
