@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.pages.export import cell
+from banks.spreadsheets import cell
 from memories.text_search import TextSearch
 from tests.pages.reading import queries, read, rows
 
