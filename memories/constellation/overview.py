@@ -16,6 +16,7 @@ DOT_SPACING = 7
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 EXAMPLES_TRIED = 6
 LINKS = 2  # from each group to those most like it
+LONGEST_LINK = 260  # pixels: a longer one would cross other groups
 
 
 def draw_groups(atlas: Atlas, sample: Sequence[Point], drawn: Sample) -> Drawing:
@@ -48,7 +49,9 @@ def draw_groups(atlas: Atlas, sample: Sequence[Point], drawn: Sample) -> Drawing
         )
         dots += [_dot(point, order, index, timeline) for order, point in enumerate(shown)]
     drawing.nodes += dots
-    drawing.edges = _links(atlas, list(members))
+    ends = [node.place for node in drawing.nodes]
+    links = _links(atlas, list(members))
+    drawing.edges = [link for link in links if math.dist(ends[link.source], ends[link.target]) < LONGEST_LINK]
     return drawing
 
 

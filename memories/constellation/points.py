@@ -66,7 +66,9 @@ def load_points(access: Access, ids: Iterable[int]) -> dict[int, Point]:
 
 def nearest(access: Access, vector: Matrix, among: MemoryQuerySet) -> list[int]:
     """Closest first. Under a narrow filter, few of the bank's SEARCH_DEPTH closest may be left."""
-    close = by_meaning(open_scope(access, (), Q()), vector_literal(vector), SEARCH_DEPTH)
+    close = by_meaning(
+        open_scope(access, (Memory.Type.WORLD, Memory.Type.EXPERIENCE), Q()), vector_literal(vector), SEARCH_DEPTH
+    )
     passing = set(among.filter(pk__in=close).order_by().values_list("pk", flat=True))
     return [pk for pk in close if pk in passing]
 

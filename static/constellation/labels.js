@@ -1,6 +1,7 @@
 // Labels are HTML above the canvas: sharp, the same size at any zoom, and placed so that none covers another.
 
 const GAP = 2;
+const NARROW = 640; // pixels: below this a group has room for only the first word of its name
 const MOST_MEMORY_LABELS = 22; // on screen at once, apart from the selection's: more would be a wall of text
 
 const overlaps = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
@@ -14,8 +15,6 @@ export class Labels {
     this.entries = cy.nodes("[link]").map((node) => {
       const element = document.createElement("div");
       element.className = `map-label away ${node.data("kind")}`;
-      element.textContent = node.data("link").dataset.label;
-      if (node.data("kind") === "group") element.append(document.createElement("span"));
       return { node, element, rank: isMemory(node) ? Math.min(node.degree(), 9) + node.data("worth") : 100 + node.data("size") };
     });
     layer.replaceChildren(...this.entries.map((entry) => entry.element), this.card);
@@ -23,8 +22,12 @@ export class Labels {
   }
 
   measure() {
+    const narrow = this.layer.clientWidth < NARROW;
     for (const { node, element } of this.entries) {
-      element.lastElementChild?.replaceChildren(node.data("link").querySelector(".map-count").textContent);
+      const { link, kind } = node.data();
+      element.textContent = kind === "group" && narrow ? link.dataset.label.split(",")[0] : link.dataset.label;
+      if (kind !== "group" || narrow) continue;
+      element.append(Object.assign(document.createElement("span"), { textContent: link.lastElementChild.textContent }));
     }
     for (const entry of this.entries) entry.size = { w: entry.element.offsetWidth, h: entry.element.offsetHeight };
   }

@@ -73,6 +73,7 @@ export class Sky {
     const scale = Math.min(width / across, height / down, 1.3);
     const place = (at) => ({ x: MARGIN + (turn(at)[0] * width) / across, y: MARGIN + (turn(at)[1] * height) / down });
     this.cy.resize();
+    this.labels.measure();
     this.cy.batch(() => {
       for (const node of this.cy.nodes()) {
         const { at, within, kind } = node.data();
@@ -83,6 +84,7 @@ export class Sky {
       }
     });
     this.cy.viewport({ zoom: 1, pan: { x: 0, y: 0 } });
+    this.repaint(true);
   }
 
   zoomBy(factor) {
