@@ -12,8 +12,8 @@ from banks.errors import NotFound, Refusal
 from banks.models import Bank
 from banks.tags import TagMatch, matching_tags
 from documents.models import Document
-from memories.entities.names import key_of
-from memories.models import Memory, MemoryQuerySet, Mention
+from memories.entities.aliases import naming
+from memories.models import Memory, MemoryQuerySet
 from memories.observations.models import Evidence
 from memories.text_search import TextSearch, holding_every_word
 
@@ -55,11 +55,8 @@ def search_memories(access: Access, wanted: MemoryFilter) -> MemoryQuerySet:
         indexed.append(TextSearch.of(wanted.search).in_index(access.bank))
     if wanted.person:
         memories = memories.filter(Q(subject=wanted.person) | Q(speaker=wanted.person))
-    if wanted.entity_id:
-        indexed.append(Q(entities__public_id=wanted.entity_id))
-    if wanted.entity_name:
-        named = access.bank.entities.filter(key=key_of(wanted.entity_name))
-        indexed.append(Q(pk__in=Mention.objects.filter(entity__in=named).values("memory")))
+    if wanted.entity_id or wanted.entity_name:
+        indexed.append(naming(access, wanted.entity_id, wanted.entity_name))
     if indexed and wanted.type == Memory.Type.OBSERVATION:  # only its facts have postings and mentions
         facts = Memory.objects.visible_to(access).filter(*indexed)
         indexed = [Q(pk__in=Evidence.objects.filter(fact__in=facts).values("observation"))]

@@ -14,6 +14,7 @@ from banks.models import Bank
 from documents.models import Document
 from memories.browsing import copies_of, find_fact, find_memory
 from memories.dates import find_dates
+from memories.entities.counting import recount_entities_of
 from memories.entities.finding import NameFinder
 from memories.entities.names import Name
 from memories.entities.resolving import drop_unmentioned, link_entities
@@ -73,6 +74,7 @@ def retire_memory(access: Access, memory_id: UUID, reason: str | None = None) ->
     before_changing(bank, _rows(copies))
     remove_from_index(bank, _rows(copies))
     _rows(copies).update(retired_at=now, retired_reason=reason, updated_at=now)
+    recount_entities_of(_rows(copies))
     _touch_documents(copies)
 
 
@@ -83,6 +85,7 @@ def restore_memory(access: Access, memory_id: UUID) -> None:
         bank = lock_bank(access.bank)
         copies = list(copies_of(_unchanged_since(access, before)).exclude(retired_at=None))
         _rows(copies).update(retired_at=None, retired_reason=None, updated_at=timezone.now())
+        recount_entities_of(_rows(copies))
         add_to_index(bank, copies, [vector] * len(copies))
         _touch_documents(copies)
         if copies:

@@ -105,7 +105,7 @@ class Memory(models.Model):
             models.Index(
                 fields=["bank", "id"], condition=Q(consolidated_at=None, retired_at=None), name="memory_unconsolidated"
             ),
-            models.Index(fields=["fingerprint"], name="memory_fingerprint"),
+            models.Index(fields=["bank", "fingerprint"], name="memory_fingerprint"),
             GinIndex(fields=["tags"], name="memory_tags"),
         ]
 
@@ -126,11 +126,19 @@ class Entity(models.Model):
     key = models.TextField()  # the name without what makes no difference: case, accents, "Dr.", "Inc."
     first_word = models.TextField()
     speaks = models.BooleanField(default=False)
+    # A merge moves no mention: each name keeps the memories that gave it, and is forgotten with them.
+    merged_into = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, related_name="aliases")
+    merged_through = models.BigIntegerField(null=True)  # the name that it joined, which may have been merged since
+    typed = models.BooleanField(default=False)  # a person chose this name, so it needs no mention of its own
+    memory_count = models.IntegerField(default=0)  # active facts that give this name or an alias; 0 on an alias
 
     class Meta:
         indexes = [
             models.Index(fields=["bank", "key"], name="entity_key"),
             models.Index(fields=["bank", "first_word"], name="entity_first_word"),
+            models.Index(
+                fields=["bank", "-memory_count", "id"], condition=Q(memory_count__gt=0), name="entity_commonest"
+            ),
         ]
 
 

@@ -113,7 +113,7 @@ class Closeup:
         self._islands = dict(zip(keys, islands.tolist(), strict=True))
         together = (islands[:, None] == islands).astype(np.float32)
         attraction = attraction * (0.4 + 0.6 * together) + together / together.sum(axis=0)
-        return lay_out(attraction, scatter([each.pk for each in (*self.points, *entities)]))
+        return lay_out(attraction, scatter([each.pk for each in self.points] + [each.pk for each in entities]))
 
     def _place(self, points: Sequence[Point], entities: Sequence[Entity], wanted: Matrix) -> None:
         self._reach += [MEMORY_REACH] * len(points) + [ENTITY_REACH] * len(entities)

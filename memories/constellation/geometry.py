@@ -35,9 +35,9 @@ def communities(attraction: Matrix) -> Labels:
 
 def kinship(similarity: Matrix, neighbours: int = NEIGHBOURS) -> Matrix:
     """How strongly each row is drawn to its nearest others. It goes by rank, since models scale cosines differently."""
-    others = similarity - 2 * np.eye(len(similarity), dtype=np.float32)
+    others = similarity - 3 * np.eye(len(similarity), dtype=np.float32)
     rank = np.argsort(np.argsort(-others, axis=1, kind="stable"), axis=1)
-    return np.where((rank < neighbours) & (others > 0), 1 / (1 + rank / 2), 0).astype(np.float32)
+    return np.array(np.where((rank < neighbours) & (others > 0), 1 / (1 + rank / 2), 0), dtype=np.float32)
 
 
 def scatter(ids: list[int]) -> Matrix:

@@ -103,7 +103,9 @@ def _places(centres: Matrix, known: list[Matrix]) -> Matrix:
         closest = similarity[len(known) :, : len(known)].argmax(axis=1)
         places = np.array([*known, *(known[row] for row in closest)])
     else:
-        places = lay_out(kinship((similarity + 1) / 2, neighbours=3) ** 2, scatter(list(range(1, len(centres) + 1))))
+        places = lay_out(
+            np.square(kinship(similarity + np.float32(1), neighbours=3)), scatter(list(range(1, len(centres) + 1)))
+        )
     return separate(np.vstack([OTHER_PLACE, places]), np.tile(REACH, (len(places) + 1, 1)), fixed=1)[1:]
 
 

@@ -32,8 +32,8 @@ def constellation(request: HttpRequest, access: Access) -> HttpResponse:
 @bank_page(Permission.READ)
 def entity_in_constellation(request: HttpRequest, access: Access, entity_id: UUID) -> HttpResponse:
     filters = Filters(access, request.GET, view=CONSTELLATION)
-    context = _about(access, find_main(access, entity_id)) | {"close_url": filters.here}
-    return render_list(request, access, "entities/panel.html", filters=filters, **context)
+    about = _about(access, find_main(access, entity_id))
+    return render_list(request, access, "entities/panel.html", filters=filters, close_url=filters.here, **about)
 
 
 @bank_page(Permission.READ)

@@ -13,7 +13,7 @@ from memories.inference.loading import embedder
 from memories.models import Memory, MemoryQuerySet
 from memories.observations.standing import source_ids
 from memories.search.methods import by_meaning, vector_literal
-from memories.search.scope import fetch, id_array, open_scope
+from memories.search.scope import FACT_TYPES, fetch, id_array, open_scope
 
 SAMPLE = 1000
 OPENING_LENGTH = 360
@@ -66,9 +66,7 @@ def load_points(access: Access, ids: Iterable[int]) -> dict[int, Point]:
 
 def nearest(access: Access, vector: Matrix, among: MemoryQuerySet) -> list[int]:
     """Closest first. Under a narrow filter, few of the bank's SEARCH_DEPTH closest may be left."""
-    close = by_meaning(
-        open_scope(access, (Memory.Type.WORLD, Memory.Type.EXPERIENCE), Q()), vector_literal(vector), SEARCH_DEPTH
-    )
+    close = by_meaning(open_scope(access, FACT_TYPES, Q()), vector_literal(vector), SEARCH_DEPTH)
     passing = set(among.filter(pk__in=close).order_by().values_list("pk", flat=True))
     return [pk for pk in close if pk in passing]
 

@@ -86,9 +86,9 @@ class Topics:
                 by_speaker[point.speaker].append(point.vector)
         vectors = [vector for spoken in by_speaker.values() for vector in spoken]
         # Embeddings share a large common part, and one speaker's share more. What is left tells the subject.
-        self._usual = np.mean(vectors, axis=0) if vectors else np.zeros(1, dtype=np.float32)
+        self._usual: Matrix = np.mean(vectors, axis=0) if vectors else np.zeros(1, dtype=np.float32)
         regulars = {name: spoken for name, spoken in by_speaker.items() if name and len(spoken) >= REGULAR_SPEAKER}
-        self._usual_for = {name: np.mean(spoken, axis=0) for name, spoken in regulars.items()}
+        self._usual_for: dict[str, Matrix] = {name: np.mean(spoken, axis=0) for name, spoken in regulars.items()}
         names = [word for name in regulars for word in content_words(name)]
         self._speakers = set(stems([name[:end] for name in names for end in range(3, len(name) + 1)]))  # and nicknames
         self._holders = Counter(term for point in points for term in self._terms(point))

@@ -5,7 +5,7 @@ someone else said.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -13,6 +13,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from banks.access import Access
 from memories.entities.names import key_of
 from memories.models import Entity, Mention
+from memories.search.scope import Scope, fetch
 
 
 def main_id(entity: Entity) -> int:
@@ -35,14 +36,22 @@ def naming_any(main_ids: Iterable[int]) -> Q:
     return Q(pk__in=Mention.objects.filter(entity__in=names).values("memory"))
 
 
-def other_names(entity_ids: Sequence[int], subject: str | None) -> dict[int, list[tuple[int, str, bool]]]:
-    """For each of these names, the id, the spelling and `speaks` of its entity's other names."""
-    asked = list(_known_to(subject, Entity.objects.filter(pk__in=entity_ids)))
-    names = list(_known_to(subject, all_names(map(main_id, asked))))
-    return {
-        one.pk: [(each.pk, each.name, each.speaks) for each in names if main_id(each) == main_id(one) and each != one]
-        for one in asked
-    }
+def other_names(scope: Scope, entity_id: int) -> list[tuple[int, str, bool]]:
+    """The id, the spelling and `speaks` of its entity's other names, for a recall that may use this one."""
+    sql = f"""
+        SELECT other.id, other.name, other.speaks
+        FROM memories_entity AS asked, coalesce(asked.merged_into_id, asked.id) AS main, LATERAL (
+            SELECT * FROM memories_entity WHERE (id = main OR merged_into_id = main) AND id <> asked.id OFFSET 0
+        ) AS other
+        WHERE asked.id = %(asked)s AND (
+            (SELECT memories <= %(readable)s FROM memories_searchindex WHERE bank_id = asked.bank_id)
+            OR EXISTS (
+                SELECT FROM memories_mention, LATERAL (
+                    SELECT FROM memories_memory WHERE id = memory_id AND {scope.condition} OFFSET 0
+                ) AS readable WHERE entity_id = asked.id
+            )
+        ) ORDER BY other.id"""
+    return fetch(sql, {"asked": entity_id, "readable": scope.stored})
 
 
 def forget_unused_names(main_ids: Iterable[int]) -> list[int]:
@@ -50,7 +59,8 @@ def forget_unused_names(main_ids: Iterable[int]) -> list[int]:
 
     Returns the entities that are left. The caller holds the bank's lock.
     """
-    families, needed = defaultdict(dict[int, Entity]), set[int]()
+    families: dict[int, dict[int, Entity]] = defaultdict(dict)
+    needed: set[int] = set()
     names = list(all_names(main_ids).annotate(given=Exists(Mention.objects.filter(entity=OuterRef("pk")))))
     for name in names:
         families[main_id(name)][name.pk] = name

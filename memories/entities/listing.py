@@ -66,7 +66,7 @@ def other_spellings(family: Sequence[Entity]) -> list[str]:
 
 def find_entity(access: Access, entity_id: UUID, within: Q | None = None) -> Seen:
     mains = [main_id(each) for each in access.bank.entities.filter(public_id=entity_id)]
-    tallies = tally_entities(access, naming(access, entity_id) & (within or Q())).filter(main__in=mains)
+    tallies = tally_entities(access, naming(access, entity_id) & (within or Q())).filter(Q(main__in=mains))
     for seen in describe(access, list(tallies)):
         return seen
     raise NotFound("This bank has no such entity.")

@@ -77,8 +77,8 @@ class Filters:
             document_id=self.given.get("document"),
             entity_id=self._entity_id,
             entity_name="" if self._entity_id else self.given.get("entity", ""),
-            said_from=first and datetime.combine(first, time.min, UTC),
-            said_until=last and datetime.combine(last, time.max, UTC),
+            said_from=datetime.combine(first, time.min, UTC) if first else None,
+            said_until=datetime.combine(last, time.max, UTC) if last else None,
             hide_restatements=not kind,
         )
 
@@ -198,7 +198,7 @@ def suggest(request: HttpRequest, access: Access, facet: str) -> HttpResponse:
 
 
 def _uses(access: Access, facet: str) -> Counter[str]:
-    newest = Memory.objects.visible_to(access).active().newest_first()[:CHOICES_FROM_NEWEST]
+    newest = Memory.objects.visible_to(access).active().facts().newest_first()[:CHOICES_FROM_NEWEST]
     match facet:
         case "person":
             return Counter(name for names in newest.values_list("subject", "speaker") for name in set(names) if name)

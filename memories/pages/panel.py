@@ -69,7 +69,7 @@ class CorrectForm(forms.Form):
 
     def changes(self) -> dict[str, Any]:
         given = self.cleaned_data
-        changes = {name: given[name] for name in ("text", "type") if name in self.changed_data}
+        changes: dict[str, Any] = {name: given[name] for name in ("text", "type") if name in self.changed_data}
         if {"occurred_start", "occurred_end"} & set(self.changed_data):
             start = given["occurred_start"] or given["occurred_end"]
             changes["occurred_start"] = start and datetime.combine(start, time.min, UTC)
@@ -80,6 +80,7 @@ class CorrectForm(forms.Form):
 @bank_page(Permission.READ)
 def inspect(request: HttpRequest, access: Access, memory_id: UUID) -> HttpResponse:
     memory = find_memory(access, memory_id)
+    corrections = [] if memory.type == Memory.Type.OBSERVATION else memory.history  # its evidence has its history
     return render_list(
         request,
         access,
@@ -91,7 +92,7 @@ def inspect(request: HttpRequest, access: Access, memory_id: UUID) -> HttpRespon
         metadata=sorted(memory.metadata.items()),
         passage=passage_of(access, memory),
         copies=copies_of(memory).count() - 1,
-        history=[(earlier["text"], datetime.fromisoformat(earlier["changed_at"])) for earlier in memory.history],
+        history=[(earlier["text"], datetime.fromisoformat(earlier["changed_at"])) for earlier in corrections],
         recall_query=memory.text[:RECALL_QUERY_LENGTH],
     )
 

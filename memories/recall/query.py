@@ -8,6 +8,7 @@ from datetime import datetime
 import regex
 
 from memories.dates import Period, asks_when, find_dates
+from memories.entities.aliases import other_names
 from memories.entities.names import key_of
 from memories.recall.request import RecallRequest
 from memories.search.methods import COMMON_TERM, count_terms, rarity
@@ -112,17 +113,21 @@ def _named_entities(scope: Scope, text: str) -> tuple[NamedEntity, ...]:
             if phrase not in STOP_WORDS and (index or phrase.lower() not in STOP_WORDS):  # "will", but not "Will"
                 places.setdefault(key_of(phrase), (first.start(), last.end()))
     sql = """
-        SELECT id, name, speaks, wanted, key = wanted FROM unnest(%(keys)s::text[]) AS wanted, LATERAL (
+        SELECT id, name, speaks, wanted, key = wanted,
+            merged_into_id IS NOT NULL OR EXISTS (SELECT FROM memories_entity WHERE merged_into_id = entity.id OFFSET 0)
+        FROM unnest(%(keys)s::text[]) AS wanted, LATERAL (
             (SELECT * FROM memories_entity WHERE bank_id = %(bank)s AND key = wanted LIMIT 5)
             UNION
             (SELECT * FROM memories_entity WHERE bank_id = %(bank)s AND first_word = wanted AND kind = 'person' LIMIT 5)
         ) AS entity ORDER BY length(wanted) DESC"""
     found: list[NamedEntity] = []
-    for entity_id, name, speaks, key, is_whole in fetch(sql, {"bank": scope.bank_id, "keys": list(places)}):
+    for entity_id, name, speaks, key, is_whole, merged in fetch(sql, {"bank": scope.bank_id, "keys": list(places)}):
         span = places[key]
         if (is_whole or speaks or text[span[0]].isupper()) and not _inside_another(span, found):
             found.append(NamedEntity(entity_id, name, speaks, span))
-    return tuple(sorted(found, key=lambda entity: entity.span))
+            if merged:
+                found += [NamedEntity(*other, span) for other in other_names(scope, entity_id)]
+    return tuple(sorted(dict.fromkeys(found), key=lambda entity: entity.span))
 
 
 def _inside_another(span: tuple[int, int], found: Sequence[NamedEntity]) -> bool:

@@ -117,3 +117,15 @@ def test_a_large_bank_opens_on_groups_that_can_be_stepped_into(client, bank, own
     ok(bank.delete("/documents/violin"))
     ok(bank.delete(f"/memories/{bank.memory('new bow')['id']}"))
     assert "violin" not in read(client, PAGE).get_text().lower()
+
+
+def test_an_observation_is_joined_to_its_evidence(client, bank):
+    bank.retain("Mara prefers numbered steps.", "Mara prefers numbered steps!", "Ivo lives in Lisbon.")
+    bank.retain("Mara prefers numbered steps.", timestamp="2025-01-01")
+    (belief,) = [each for each in bank.consolidate() if "numbered" in each["text"]]
+    drawn = geometry(read(client, PAGE))
+    supported = {drawn["nodes"][target]["id"] for _, target, kind, _ in drawn["edges"] if kind == "supports"}
+    assert supported == {f"m-{belief['id']}"}
+    panel = read(client, f"/banks/notes/memories/{belief['id']}/", view="constellation").select_one(".panel")
+    assert panel.select(".evidence li")
+    assert "Erase" not in panel.get_text()

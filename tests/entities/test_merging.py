@@ -110,6 +110,7 @@ def test_an_end_user_learns_no_name_or_count_from_another(client, bank, owner, s
         assert counts(ann) == {"Bob": 1}
         assert ann.get(f"/entities/{full}").status_code == 404
         assert ann.memories(entity_id=full) == []
+        assert ann.recalled("Robert Oyelaran") == []
         answers = [ann.get(path).text for path in ("/entities", "/entities/graph", "/graph", "/memories/list")]
         answers.append(str(ann.recall("Bob", trace=True)))
         assert "Oyelaran" not in "".join(answers)
