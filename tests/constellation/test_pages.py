@@ -127,5 +127,5 @@ def test_an_observation_is_joined_to_its_evidence(client, bank):
     supported = {drawn["nodes"][target]["id"] for _, target, kind, _ in drawn["edges"] if kind == "supports"}
     assert supported == {f"m-{belief['id']}"}
     panel = read(client, f"/banks/notes/memories/{belief['id']}/", view="constellation").select_one(".panel")
-    assert panel.select(".evidence li")
+    assert panel.select_one(f"a[href*='{bank.memories(q='numbered')[0]['id']}']")
     assert "Erase" not in panel.get_text()

@@ -88,12 +88,12 @@ def test_a_rename_keeps_the_id_and_both_names_lead_to_the_entity(client, bank, o
 
 
 @pytest.mark.usefixtures("bob")
-def test_names_are_forgotten_with_the_memories_that_gave_them(client, bank, server):
+def test_names_are_forgotten_with_the_memories_that_gave_them(client, bank, owner, server):
     merge(client, bank, "Bob", into="Robert Oyelaran")
     ok(bank.delete("/documents/lease"))
     ok(bank.delete(f"/memories/{bank.memory('both names')['id']}"))
     assert counts(bank) == counts_on_page(client) == {"Bob": 1}
-    assert "public.memories_entity" not in server.tables_holding("Robert Oyelaran")
+    assert list(Entity.objects.filter(bank__team=owner.team).values_list("name", flat=True)) == ["Bob"]
 
     rename(client, bank, "Bob", "Zebulon Quarrie")
     assert server.tables_holding("Quarrie") == ["public.memories_entity"]
