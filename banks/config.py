@@ -65,6 +65,13 @@ class BankConfig(BaseModel):
     observations_mission: Prose | None = None
     consolidation_llm_batch_size: Positive | None = None
 
+    support_policy: bool = False
+    support_share_fixes: bool = False
+    support_environment_days: Days = 90
+    support_error_days: Days = 180
+    support_resolution_days: Days = 365
+    support_half_life_days: Days = 90
+
     # Hindsight's clients may send these. They are checked and kept, and change nothing here.
     audit_log_enabled: bool | None = None
     consolidation_llm_parallelism: Positive | None = None
