@@ -20,6 +20,7 @@ ExtractionMode = Literal["concise", "verbose", "custom", "verbatim", "chunks"]
 Trait = Annotated[int, Field(ge=1, le=5)]
 Positive = Annotated[int, Field(ge=1, le=10_000_000)]
 Depth = Annotated[int, Field(ge=1, le=5000)]
+Days = Annotated[int, Field(ge=1, le=36_500)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Prose = Annotated[str, Field(max_length=20_000)]
 

@@ -23,6 +23,9 @@ class Item(BaseModel):
     observation_scopes: str | list[list[str]] | None = None
     strategy: str | None = None
     appended: bool = False
+    kind: str | None = None
+    attributes: dict[str, str] = {}
+    confidence: float | None = None
 
 
 def join_items(items: Iterable[Item], onto: str = "") -> str:

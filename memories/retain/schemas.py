@@ -117,6 +117,7 @@ class RetainOut(BaseModel):
     operation_id: UUID | None = None
     operation_ids: list[UUID] | None = None
     usage: UsageOut | None = None
+    skipped: Literal["paused"] | None = None
 
 
 class FileMetadataIn(Described):
@@ -130,3 +131,4 @@ class FilesIn(BaseModel):
 
 class FilesOut(BaseModel):
     operation_ids: list[UUID]
+    skipped: Literal["paused"] | None = None
