@@ -10,6 +10,7 @@ from memories.reflect.markup import renumbered
 
 Change = Literal["same", "added", "removed"]
 ALIKE = 0.75  # from here on, a line counts as edited rather than replaced
+_BULLET = re.compile(r"^[-+*] ")
 _WORD = re.compile(r"\S+\s*")
 
 
@@ -20,8 +21,7 @@ class Line:
 
 
 def compare(before: str, after: str) -> list[Line]:
-    """Citations are left out: one new memory would renumber all those after it."""
-    old, new = (list(filter(str.strip, renumbered(text, lambda _: None).splitlines())) for text in (before, after))
+    old, new = _lines(before), _lines(after)
     lines: list[Line] = []
     for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         gone, come = old[old_start:old_end], new[new_start:new_end]
@@ -33,6 +33,11 @@ def compare(before: str, after: str) -> list[Line]:
         lines += [Line("removed", [("removed", line)]) for line in gone]
         lines += [Line("added", [("added", line)]) for line in come]
     return lines
+
+
+def _lines(text: str) -> list[str]:
+    """Without citations, since one new memory renumbers all after it. A dash would read as a line removed."""
+    return [_BULLET.sub("• ", line) for line in renumbered(text, lambda _: None).splitlines() if line.strip()]
 
 
 def _word_matcher(old: str, new: str) -> "SequenceMatcher[str]":

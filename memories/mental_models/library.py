@@ -53,7 +53,8 @@ def visible_models(access: Access) -> QuerySet[MentalModel]:
     """Each with its content, and `failed_at` if its latest refresh failed."""
     failed = Operation.objects.filter(refresh__model=OuterRef("pk"), status=Operation.Status.FAILED, superseded=False)
     models = MentalModel.objects.visible_to(access).select_related("current").order_by("-created_at", "pk")
-    return models.annotate(failed_at=Subquery(failed.order_by("-finished_at").values("finished_at")[:1]))
+    failed_at = Subquery(failed.order_by("-finished_at").values("finished_at")[:1])
+    return models.annotate(failed_at=failed_at)  # type: ignore[no-redef]
 
 
 def find_model(access: Access, model_id: str) -> MentalModel:

@@ -24,12 +24,12 @@ def queue_refresh(bank: Bank, model: MentalModel, *, automatic: bool = False) ->
         if automatic and model.refreshed_at:
             due = max(due, model.refreshed_at + _least_interval(bank, model))
         operation = queue.enqueue(bank, Operation.Kind.REFRESH_MODEL, subject=model.subject, run_after=due)
-        return Refresh.objects.create(operation=operation, model=model, automatic=automatic).pk
+        return Refresh.objects.create(operation=operation, model=model, automatic=automatic).operation_id
     if not automatic:
         Refresh.objects.filter(pk=waiting.pk).update(automatic=False)
         Operation.objects.filter(pk=waiting.pk).update(run_after=timezone.now())
         queue.send_after_commit(waiting.pk)
-    return waiting.pk
+    return waiting.operation_id
 
 
 def cancel_refreshes(model: MentalModel) -> None:

@@ -48,11 +48,11 @@ def _is_quick(operation_id: UUID) -> bool:
 
 def _apply_here(operation_id: UUID, deadline: float) -> None:
     """Takes no worker's slot: the bank's may all be waiting on a language model."""
-    lease = {"lease": uuid4(), "lease_until": timezone.now() + queue.LEASE, "sent_at": None}
+    lease, until = uuid4(), timezone.now() + queue.LEASE
     waiting = Operation.objects.filter(pk=operation_id, status=Operation.Status.PENDING, failures=0)
-    if not waiting.update(status=Operation.Status.PROCESSING, **lease):
+    if not waiting.update(status=Operation.Status.PROCESSING, lease=lease, lease_until=until, sent_at=None):
         return
-    if operation := Operation.objects.select_related("bank").filter(pk=operation_id, lease=lease["lease"]).first():
+    if operation := Operation.objects.select_related("bank").filter(pk=operation_id, lease=lease).first():
         jobs.run(operation, partial(_apply_and_hand_back, deadline=deadline))
         queue.send_after_commit(operation_id)
 

@@ -77,7 +77,7 @@ def effects(found: Search, traits: Traits, most: int, *, thorough: bool) -> list
 def _difference(trait: str, level: int, chosen: list[Finding], balanced: list[Finding]) -> str:
     ours, usual = [each.memory.pk for each in chosen], [each.memory.pk for each in balanced]
     if level == NEUTRAL_TRAIT:
-        return "Balanced: the evidence is taken as it ranks."
+        return "The evidence is taken as it ranks."
     if bool(ours) != bool(usual):
         return (
             "Answered where a balanced reading would not."
