@@ -105,6 +105,7 @@ def open_bank(actor: Actor, bank_id: str, *, to: Permission, create: bool = Fals
         return access
     if not create:
         raise _no_bank(bank_id)
+    actor.require(Permission.WRITE)  # making a bank is a change, even on the way to reading it
     bank, _ = Bank.objects.get_or_create(team_id=actor.grant.team_id, public_id=bank_id, defaults={"name": bank_id})
     actor.trail.bank_pk = bank.pk
     return Access(actor, bank)

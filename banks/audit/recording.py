@@ -32,8 +32,7 @@ def record_request(request: HttpRequest, status: int) -> None:
     refused = status in (401, 403, 429) or (actor is not None and actor.trail.turned_away)
     if not (refused or (actor and actor.trail.changing and request.method not in READING)):
         return
-    match = request.resolver_match
-    action = getattr(request, "action", None) or (match and match.url_name) or "request"
+    action = _action(request)
     if not refused and any(word in action for word in REHEARSALS):
         return
     outcome = Outcome.REFUSED if refused else Outcome.DONE if status < 400 else Outcome.FAILED
@@ -91,7 +90,7 @@ def _write(teams: list[int], **fields: Any) -> None:
         kind = (caller, 429) if fields.get("status") == 429 else (caller, fields["action"])
         if _refusals.take(kind, 1 if fields.get("status") == 429 else REFUSALS_PER_MINUTE):
             return
-    AuditEntry.objects.bulk_create(AuditEntry(team_id=team, **fields) for team in teams or [None])
+    AuditEntry.objects.bulk_create([AuditEntry(team_id=team, **fields) for team in teams] or [AuditEntry(**fields)])
 
 
 def _teams_of(user: User | None) -> list[int]:
@@ -102,10 +101,15 @@ def origin(request: HttpRequest) -> dict[str, str]:
     return {"address": request.META.get("REMOTE_ADDR", "")[:64], "request_id": request.META.get("REQUEST_ID", "")}
 
 
+def _action(request: HttpRequest) -> str:
+    page = request.resolver_match.url_name if request.resolver_match else "page"
+    return getattr(request, "action", f"open_{page}" if request.method in READING else str(page))
+
+
 def _named_ids(request: HttpRequest, team_id: int) -> list[str]:
     """Those in the path, and those that pages send as `id`."""
     in_path = request.resolver_match.kwargs if request.resolver_match else {}
-    ids = [value for name, value in in_path.items() if name != "bank_id"]
+    ids = [value for name, value in in_path.items() if name != "bank_id" and not isinstance(value, bool)]
     if "memberships" in vars(request):  # a page, whose form has been read already
         ids += request.GET.getlist("id") + request.POST.getlist("id")
     return [logged_id(team_id, each) for each in list(dict.fromkeys(ids))[:MOST_IDS]]

@@ -39,10 +39,10 @@ class RightsForm(forms.Form):
     other_banks = forms.CharField(
         label="Other bank ids",
         required=False,
-        help_text="One on each line. They need not exist yet.",
+        help_text="One a line, existing or not.",
         widget=forms.Textarea({"rows": 1}),
     )
-    prefix = forms.CharField(
+    bank_prefix = forms.CharField(
         label="Every id that begins with",
         required=False,
         max_length=MAX_BANK_ID_BYTES,
@@ -54,7 +54,7 @@ class RightsForm(forms.Form):
         if rights:
             limit = "all" if rights.reach.is_everything else "some"
             initial = {"role": rights.role, "limit": limit, "banks": rights.reach.bank_ids}
-            initial["prefix"] = rights.reach.prefix
+            initial["bank_prefix"] = rights.reach.prefix
         super().__init__(data, initial=initial)
         self.actor = actor
 
@@ -80,7 +80,7 @@ class RightsForm(forms.Form):
             return
         typed = filter(None, map(str.strip, given["other_banks"].splitlines()))
         ids = list(dict.fromkeys([*given["banks"], *typed]))
-        prefix = given["prefix"].removesuffix("*")  # as the lists show it
+        prefix = given["bank_prefix"].removesuffix("*")  # as the lists show it
         if not (ids or prefix):
             raise ValidationError({"limit": "Choose at least one bank, or give a prefix."})
         if len(ids) > MOST_BANKS:

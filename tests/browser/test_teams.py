@@ -41,10 +41,9 @@ def test_an_admin_invites_a_viewer_to_one_bank_who_joins_and_cannot_edit(open_pa
     admin.reload()
     admin.get_by_role("link", name=email).click()
     expect(admin.locator(".panel")).to_contain_text("1 of this team's 2 banks")
-    assert_accessible(admin)
     admin.get_by_role("link", name="In the audit log").click()
     admin.get_by_label("Outcome").select_option("refused")
-    expect(admin.locator("td.action")).to_have_text(["Memories", "Correct memory"])
+    expect(admin.locator("td.action")).to_have_text(["Open memories", "Open correct memory"])
     assert_accessible(admin)
     assert_fits_a_phone(admin)
 

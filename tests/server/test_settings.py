@@ -42,7 +42,14 @@ def test_a_malformed_database_url_is_refused(empty_folder, closed_port, url):
 
 
 @pytest.mark.parametrize(
-    "name", ["HINDSIGHT_API_LLM_PROVIDER", "HINDSIGHT_API_VLM_PROVIDER", "HINDSIGHT_API_RETAIN_CHUNK_SIZE"]
+    "name",
+    [
+        "HINDSIGHT_SMTP_URL",
+        "HINDSIGHT_OIDC_ISSUER",
+        "HINDSIGHT_API_LLM_PROVIDER",
+        "HINDSIGHT_API_VLM_PROVIDER",
+        "HINDSIGHT_API_RETAIN_CHUNK_SIZE",
+    ],
 )
 def test_a_bad_setting_stops_the_start_and_is_named(empty_folder, name):
     assert name in refusal(serve(empty_folder, **{name: "nonsense"}))

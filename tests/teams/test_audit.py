@@ -29,7 +29,7 @@ def test_changes_and_refusals_are_logged_and_reading_is_not(bank, owner, admin, 
     bank.patch("/config", updates={"nonsense": 1})
     viewer = join("viewer", owner.team)
     visit(viewer).submit("/banks/notes/memories/erase/", id=memory)
-    BankApi(agent(admin.make_key(limit="some", prefix="user-")), "notes").get("/profile")
+    BankApi(agent(admin.make_key(limit="some", bank_prefix="user-")), "notes").get("/profile")
     admin.submit("/banks/notes/memories/erase/", id=memory)
     admin.submit("/team/settings/", name="Forged", csrfmiddlewaretoken="x" * 32)
 

@@ -84,7 +84,8 @@ class Caller:
             return self.client.post(path, data={"request": "{}"}, files={"files": ("note.txt", b"A note.")})
         if route.is_api:
             return self.client.request(route.method, path, json=route.body)
-        params = {"id": known.get("document_id" if "document" in route.name else "memory_id", uuid.UUID(int=1))}
+        kind = next((kind for kind in ("document", "model") if kind in route.name), "memory")
+        params = {"id": known.get(f"{kind}_id", uuid.UUID(int=1))}
         headers = {"X-CSRFToken": self.client.cookies["csrftoken"]}
         return self.client.request(route.method, path, params=params, headers=headers)
 
@@ -197,6 +198,9 @@ def test_every_route_is_classified():
 def test_every_route_holds_to_the_role_table(bank, owner, join, visit, agent):
     text = f"Mara met {SECRET} Okafor in Lisbon."
     operation = bank.retain(text, document_id="diary", tags=["user:mara"], background=True)["operation_id"]
+    hers = {"name": f"About {SECRET}", "tags": ["user:mara"]}
+    directive = ok(bank.post("/directives", content=f"Ask after {SECRET}.", **hers))["id"]
+    ok(bank.post("/mental-models", id="friends", source_query="Whom did Mara meet?", **hers))
     bank.settle()
     memory, row = bank.memory("Lisbon"), owner.team.bank_set.get()
     ours = NOBODYS | {
@@ -204,6 +208,8 @@ def test_every_route_holds_to_the_role_table(bank, owner, join, visit, agent):
         "chunk_id": memory["chunk_id"],
         "document_id": "diary",
         "operation_id": operation,
+        "directive_id": directive,
+        "model_id": "friends",
         "entity_id": ok(bank.get("/entities"))["items"][0]["id"],
         "member_id": join("viewer", owner.team).pk,
         "key_id": ApiKey.objects.get(team=owner.team).pk,
@@ -219,17 +225,16 @@ def test_every_route_holds_to_the_role_table(bank, owner, join, visit, agent):
         client.headers["Authorization"] = f"Bearer {secret}"
         return Caller(name, client, Role(role), is_key=True, **traits)
 
-    neighbour = join("owner")
     callers = [
         Caller("nobody", visit()),
         *(person(role, role) for role in Role.values),
         person("a member of another bank", "member", limits={"bank_ids": ["other"]}, reaches=False),
-        person("another team's owner", "owner", neighbour.team, is_outsider=True),
+        person("another team's owner", "owner", team=None, is_outsider=True),
         *(key(f"{role} key", role) for role in ("viewer", "member", "admin")),
         key("a key for another bank", "admin", reach=Reach(["other"]), reaches=False),
         key("a key for another prefix", "admin", reach=Reach(None, "notes-"), reaches=False),
         key("another end user's key", "admin", subject="tomas"),
-        key("another team's key", "admin", neighbour, is_outsider=True),
+        key("another team's key", "admin", join("owner"), is_outsider=True),
     ]
     # One caller shows that a session opens no API route, and one that a key opens no page.
     crossing = ("nobody", "owner", "admin key")

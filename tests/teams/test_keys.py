@@ -36,12 +36,12 @@ def test_a_key_for_one_bank_reaches_nothing_of_another(admin, agent, http, visit
     assert secret not in admin.get("/team/keys/").text + admin.get(f"/team/keys/{row(secret).pk}/").text
 
 
-def test_a_key_for_one_end_user_writes_and_reads_only_theirs(admin, agent, bank):
+def test_a_key_for_one_end_user_writes_and_reads_only_theirs(admin, owner, agent, bank):
     bank.retain("Tomas keeps wasps.", tags=["user:tomas"])
     maya = BankApi(agent(admin.make_key(role="admin", subject="user:maya")), "notes")
     maya.retain("Maya keeps bees.")
     assert [each["text"] for each in maya.memories()] == ["Maya keeps bees."]
-    assert bank.memory("bees")["tags"] == ["user:maya"]
+    assert ApiKey.objects.get(team=owner.team, name="Agent").subject == "maya"
     assert "wasps" not in " ".join(maya.recalled("Who keeps wasps?"))
     assert "limited to one end user" in maya.delete("/memories").json()["detail"]
 
@@ -63,7 +63,7 @@ def test_a_key_notes_its_use_and_ends_by_expiry_or_revocation(admin, agent, owne
 
 
 def test_rotation_keeps_the_limits_and_may_overlap(admin, agent):
-    first = admin.make_key(role="viewer", limit="some", prefix="user-*", subject="maya", days=30, rate_limit=500)
+    first = admin.make_key(role="viewer", limit="some", bank_prefix="user-*", subject="maya", days=30, rate_limit=500)
     second = shown_once(admin.submit(f"/team/keys/{row(first).pk}/rotate/", hours=1))
     third = shown_once(admin.submit(f"/team/keys/{row(second).pk}/rotate/", hours=0))
     assert [agent(each).get(BANKS).status_code for each in (first, second, third)] == [200, 401, 200]

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 
 from banks.access import Actor
 from banks.accounts.pages import provider_name
-from banks.audit.recording import origin, record
+from banks.audit.recording import Outcome, origin, record
 from banks.grants import Rights
 from banks.models import Invitation, User
 from banks.pages import enter_team
@@ -49,7 +49,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 def _accept(request: HttpRequest, invitation: Invitation, user: User) -> HttpResponse:
     actor = Actor(invitations.accept(invitation, user))
     actor.trail.detail = f"as {Rights.of(invitation)}"
-    record(actor, "accept_invitation", **origin(request))
+    record(actor, "accept_invitation", Outcome.DONE, **origin(request))
     if not request.user.is_authenticated:
         login(request, user)
     enter_team(request, invitation.team_id)
