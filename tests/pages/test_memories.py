@@ -124,7 +124,7 @@ def test_a_tag_given_by_hand_outlives_its_document_being_sent_again(client, bank
     assert "whose text this is" in client.post(f"{LIST}tag/", selected | {"tags": "user:ivo"}).text
     assert client.post(f"{LIST}tag/", selected | {"tags": "vip, infra"}).status_code == 302
     client.post(f"{LIST}tag/", selected | {"change": "remove", "tags": "infra"})
-    bank.retain("Mara runs Node 20. She likes numbered steps.", document_id="chat", tags=["user:mara"])
+    bank.retain("Mara runs Node 20. Mara likes numbered steps.", document_id="chat", tags=["user:mara"])
     assert bank.recalled("Mara Node steps", tags=["vip"], tags_match="all_strict") == ["Mara runs Node 20."]
     assert bank.memory("Node")["tags"] == ["user:mara", "vip"]
 
