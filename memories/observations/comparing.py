@@ -42,7 +42,7 @@ def echoes(earlier: Reading, reply: Reading) -> bool:
 
 
 def says_less(later: Reading, earlier: Reading) -> bool:
-    return set(later.terms) - known.SOFT < set(earlier.terms) - known.SOFT
+    return set(later.terms) - known.SOFT < set(earlier.terms) - known.SOFT - known.CHANGING
 
 
 def _repeats(before: Claim, after: Claim, alike: Callable[[], bool]) -> bool:
