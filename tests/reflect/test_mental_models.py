@@ -1,9 +1,13 @@
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
+from banks.access import lock_bank
+from memories.directives.library import forget_directives_of
 from memories.mental_models.models import MentalModel
 from memories.mental_models.triggers import refresh_due_models
+from memories.mental_models.withholding import forget_models_of
 from tests.harness import eventually, ok
 from tests.reflect.steps import (
     BEES,
@@ -158,3 +162,18 @@ def test_an_end_user_reads_only_a_model_of_their_own_memories(bank, as_caller):
             caller.delete("/mental-models/own"),
         ]
         assert {response.status_code for response in changes} == {403}
+
+
+def test_the_models_and_directives_that_name_a_person_can_be_forgotten(bank, owner):
+    hers = "user:wrenna"
+    build(bank, "tagged", tags=[hers])
+    build(bank, "grouped", trigger={"tag_groups": [{"or": [{"tags": [hers]}]}]})
+    build(bank, "namesake", trigger={"tag_groups": [{"tags": ["user:wrennas"]}]})
+    for name, tags in (("hers", [hers]), ("shared", [hers, "user:ben"])):
+        ok(bank.post("/directives", name=name, content="A rule.", tags=tags))
+    with transaction.atomic():
+        locked = lock_bank(owner.team.bank_set.get())
+        forget_models_of(locked, "wrenna")
+        forget_directives_of(locked, "wrenna")
+    assert [model["id"] for model in ok(bank.get("/mental-models"))["items"]] == ["namesake"]
+    assert [(each["name"], each["tags"]) for each in ok(bank.get("/directives"))["items"]] == [("shared", ["user:ben"])]
