@@ -26,6 +26,7 @@ import memories.observations.api
 import memories.recall.api
 import memories.reflect.api
 import memories.retain.api
+import memories.support.api
 from banks.access import Actor
 from banks.errors import Refusal
 from banks.keys import actor_for_key, admit
@@ -92,6 +93,7 @@ for module in (
     memories.retain.api,
     memories.recall.api,
     memories.reflect.api,
+    memories.support.api,
     memories.observations.api,
     memories.mental_models.api,
     memories.directives.api,

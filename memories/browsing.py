@@ -22,6 +22,7 @@ from memories.text_search import TextSearch, holding_every_word
 class MemoryFilter:
     words: str = ""
     type: str | None = None
+    kind: str | None = None
     retired: bool = False
     tags: Sequence[str] | None = None
     tags_match: TagMatch = "any"
@@ -48,6 +49,8 @@ def search_memories(access: Access, wanted: MemoryFilter) -> MemoryQuerySet:
         .filter(matching_tags(wanted.tags, wanted.tags_match), retired_at__isnull=not wanted.retired)
         .filter(**{lookup: value for lookup, value in narrowed.items() if value})
     )
+    if wanted.kind:
+        memories = memories.of_kind(wanted.kind)
     indexed = []
     if wanted.search and wanted.retired:
         memories = memories.filter(holding_every_word(wanted.search))

@@ -23,6 +23,7 @@ from memories.models import Memory, MemoryQuerySet, Mention
 from memories.observations.dissolving import before_changing
 from memories.observations.scheduling import consolidate_soon
 from memories.search.indexing import add_to_index, derive_fields, remove_from_index
+from memories.support.borrowing import read_again
 
 LONGEST_TEXT = 20_000
 LONGEST_HISTORY = 50
@@ -59,6 +60,8 @@ def correct_memory(
             if memory.occurred_start and memory.occurred_end and memory.occurred_start > memory.occurred_end:
                 raise Refusal("occurred_start cannot be later than occurred_end.")
             memory.edited_at = memory.updated_at = now
+            if text != before.text:
+                read_again(bank, memory)
             derive_fields(bank, memory)
             memory.save()
         add_to_index(bank, copies, [vector] * len(copies))

@@ -19,6 +19,7 @@ from memories.entities.resolving import drop_unmentioned
 from memories.models import Memory, Mention, RecallRun
 from memories.observations.dissolving import before_removing, clear_observations
 from memories.search.indexing import remove_from_index
+from memories.support.borrowing import take_back
 
 
 @transaction.atomic
@@ -63,6 +64,7 @@ def clear_bank(access: Access, types: Sequence[str] = ()) -> int:
 def delete_memories(bank: Bank, memories: QuerySet[Memory]) -> int:
     """The step that every way of forgetting or replacing facts shares. The caller holds the bank's lock."""
     before_removing(bank, memories)
+    take_back(bank, memories)
     named = list(Mention.objects.filter(memory__in=memories).values_list("entity", flat=True).distinct())
     remove_from_index(bank, memories)
     count = memories.only("pk").delete()[1].get(Memory._meta.label, 0)

@@ -26,6 +26,9 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def observations(self) -> Self:
         return self.filter(type=Memory.Type.OBSERVATION)
 
+    def of_kind(self, kind: str) -> Self:
+        return self.exclude(kinds=[]).filter(kinds__contains=[str(kind)])  # the first condition selects the index
+
     def unconsolidated(self) -> Self:
         """Also those that consolidation failed on. An observation is consolidated from the start."""
         return self.filter(consolidated_at=None, retired_at=None)
@@ -64,6 +67,12 @@ class Memory(models.Model):
     occurred_end = models.DateTimeField(null=True)
     entities: "models.ManyToManyField[Entity, Mention]" = models.ManyToManyField("Entity", through="Mention")
     caused_by = ArrayField(models.BigIntegerField(), default=list)
+
+    # For support agents. A fix may name its error in words that it borrowed from the statements with these keys.
+    kinds = ArrayField(models.TextField(), default=list)
+    attributes = models.JSONField(default=dict)
+    confidence = models.FloatField(null=True)
+    borrowed_from = ArrayField(models.TextField(), default=list)
 
     # The statements that it came from: a keyed hash of each, and where each stands in the chunk's source.
     source_keys = ArrayField(models.TextField(), default=list)
@@ -106,8 +115,13 @@ class Memory(models.Model):
                 fields=["bank", "id"], condition=Q(consolidated_at=None, retired_at=None), name="memory_unconsolidated"
             ),
             models.Index(fields=["bank", "fingerprint"], name="memory_fingerprint"),
+            models.Index(fields=["bank", "subject"], condition=~Q(kinds=[]), name="memory_of_a_kind"),
             GinIndex(fields=["tags"], name="memory_tags"),
         ]
+
+    @property
+    def kind(self) -> str | None:
+        return next(iter(self.kinds), None)
 
 
 class Entity(models.Model):

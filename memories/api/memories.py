@@ -19,6 +19,7 @@ from memories.entities.names import supplied_name
 from memories.erasing import erase_memory
 from memories.models import Memory
 from memories.observations.standing import sources_of
+from memories.support.kinds import Kind
 
 router = Router(tags=["Memories"])
 MEMORY = f"{BANK}/memories/{{memory_id}}"
@@ -28,6 +29,7 @@ DATE_FIELDS = ("occurred_start", "occurred_end", "mentioned_at")
 
 class MemoryQuery(Paging, TimeRange):
     type: FactType | None = None
+    kind: Kind | None = None
     q: str = ""
     state: Literal["valid", "invalidated"] = "valid"
     document_id: str | None = None
@@ -58,6 +60,10 @@ class MemoryFields(BaseModel):
     consolidated_at: Moment | None
     consolidation_failed_at: Moment | None
     proof_count: int
+    kind: str | None
+    kinds: list[str]
+    attributes: dict[str, str]
+    confidence: float | None
     source_memory_ids: list[UUID]
 
     @classmethod
@@ -75,6 +81,10 @@ class MemoryFields(BaseModel):
             "consolidated_at",
             "consolidation_failed_at",
             "proof_count",
+            "kind",
+            "kinds",
+            "attributes",
+            "confidence",
         )
         date = memory.occurred_start or memory.mentioned_at
         return cls(
@@ -161,6 +171,7 @@ def list_memories(request: ApiRequest, bank_id: str, query: Query[MemoryQuery]) 
     wanted = MemoryFilter(
         words=query.q,
         type=query.type,
+        kind=query.kind,
         retired=query.state == "invalidated",
         tags=query.tags,
         tags_match=query.tags_match,

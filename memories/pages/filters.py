@@ -23,8 +23,9 @@ from banks.roles import Permission
 from memories.browsing import MemoryFilter
 from memories.entities.directory import find_main
 from memories.models import Entity, Memory, Mention
+from memories.support.kinds import Kind
 
-FILTERS = ("q", "type", "person", "tag", "entity", "document", "from", "to", "retired")
+FILTERS = ("q", "type", "kind", "person", "tag", "entity", "document", "from", "to", "retired")
 CURSORS = ("older", "newer")
 # A memory's panel opens beside the list, or beside one of these views. Each is named as its sidebar entry is.
 CONSTELLATION, ENTITY = "constellation", "entities"
@@ -66,10 +67,13 @@ class Filters:
         search, kind = typed_search(self.given), self.given.get("type")
         if kind and kind not in Memory.Type.values:
             raise Refusal(f"The type must be one of {', '.join(Memory.Type.values)}.")
+        if self.given.get("kind") not in (None, *Kind):
+            raise Refusal(f"The kind must be one of {', '.join(Kind)}.")
         first, last = self._day("from"), self._day("to")
         return MemoryFilter(
             search=search,
             type=kind,
+            kind=self.given.get("kind"),
             retired="retired" in self.given,
             tags=self.given.getlist("tag"),
             tags_match="all_strict",
@@ -87,6 +91,7 @@ class Filters:
         shown = {
             "q": ("Search", self.wanted.search),
             "type": ("Type", self.wanted.type),
+            "kind": ("Kind", self.wanted.kind),
             "person": ("Person", self.wanted.person),
             "entity": ("Entity", self.view != ENTITY and self._entity_name()),
             "document": ("Document", self.wanted.document_id),

@@ -21,10 +21,12 @@ from memories.models import Entity, Memory, SearchIndex
 from memories.pages.filters import CONSTELLATION, CURSORS, ENTITY, Filters
 from memories.pages.snippets import first_calls
 from memories.paging import Cursor, page_of
+from memories.support.kinds import Kind
 from memories.text_search import TextSearch
 
 MOST_COUNTED = 1000  # counting every match would read the whole bank for a common word
 OPENING_LENGTH = 320
+ROW_FIELDS = ("public_id", "type", "kinds", "subject", "speaker", "mentioned_at", "proof_count")
 COMPANIONS_SHOWN = 10
 PERIODS = {"Today": 0, "Last 7 days": 6, "Last 30 days": 29, "Last 12 months": 364}
 
@@ -91,7 +93,7 @@ def _results(access: Access, filters: Filters) -> dict[str, Any]:
         # Asked for the newest of a few matches, PostgreSQL would walk the whole bank in order, testing each memory.
         matching = Memory.objects.filter(pk__in=matches)
     older, newer = (Cursor.parse(filters.given.get(name, "")) if name in filters.given else None for name in CURSORS)
-    shown = matching.with_document_id().only("public_id", "type", "subject", "speaker", "mentioned_at", "proof_count")
+    shown = matching.with_document_id().only(*ROW_FIELDS)
     shown = shown.annotate(opening=Left("text", OPENING_LENGTH), reworded=~Q(history=[]))
     page = page_of(shown, older_than=older, newer_than=newer)
     search = TextSearch.of(filters.wanted.search)
@@ -116,6 +118,8 @@ def _menus(filters: Filters) -> dict[str, Any]:
     return {
         "types": [(kind, filters.url({"type": [kind]})) for kind in Memory.Type.values],
         "all_types_url": filters.url({"type": []}),
+        "kinds": [(kind, filters.url({"kind": [kind]})) for kind in Kind],
+        "all_kinds_url": filters.url({"kind": []}),
         "other_state_url": filters.url({"retired": [] if filters.wanted.retired else ["1"]}),
         "periods": [
             (label, filters.url({"from": [str(today - timedelta(days))], "to": []})) for label, days in PERIODS.items()

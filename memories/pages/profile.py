@@ -26,6 +26,10 @@ def _switch(label: str, help_text: str) -> forms.BooleanField:
     return forms.BooleanField(label=label, help_text=help_text, required=False)
 
 
+def _days(label: str) -> forms.IntegerField:
+    return forms.IntegerField(label=label, min_value=1, max_value=36_500)
+
+
 class ProfileForm(forms.Form):
     """But for `name` and `seen`, each field is named after the setting that it changes."""
 
@@ -40,6 +44,19 @@ class ProfileForm(forms.Form):
     enable_graph_retrieval = _switch("Entity graph", "Follows the people and things that memories share.")
     enable_temporal_retrieval = _switch("Time search", "Understands dates in a question, such as “last March”.")
     enable_reranking = _switch("Reranking", "Reads the best few again to order them. Slower, and more accurate.")
+    support_policy = _switch(
+        "Use the support policy",
+        "Leaves small talk out of new memories, ranks old unconfirmed ones lower, and lets them expire. "
+        "Switching it off brings expired memories back.",
+    )
+    support_share_fixes = _switch(
+        "Share fixes within this bank",
+        "Under the policy, someone with the same error is offered another person's fix: "
+        "the error, the service and the fix, and nothing else.",
+    )
+    support_environment_days = _days("Environment")
+    support_error_days = _days("Errors")
+    support_resolution_days = _days("Resolutions")
     llm_daily_token_cap = forms.IntegerField(
         label="Language model tokens a day",
         required=False,

@@ -66,6 +66,10 @@ class ResultOut(BaseModel):
     chunk_id: UUID | None
     tags: list[str]
     source_fact_ids: list[UUID] | None
+    kind: str | None
+    kinds: list[str]
+    attributes: dict[str, str]
+    confidence: float | None
     scores: ScoresOut | None
 
 
@@ -196,6 +200,10 @@ def _result(result: Result, names: list[str], sources: Sequence[Result] = ()) ->
         "chunk_id": result.chunk_id,
         "tags": result.tags,
         "source_fact_ids": [source.id for source in sources] or None,
+        "kind": next(iter(result.kinds), None),
+        "kinds": result.kinds,
+        "attributes": json.loads(result.attributes),
+        "confidence": result.confidence,
         "scores": None,
     }
 

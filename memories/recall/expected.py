@@ -78,11 +78,12 @@ def _corrected(access: Access, words: list[str]) -> Verdict | None:
 
 def _unextracted(access: Access, words: list[str]) -> Verdict | None:
     chunks = Chunk.objects.filter(access.rows, _holding("source", words))
+    asides = " The support policy leaves out what it takes for an aside." * access.bank.config.support_policy
     for document_id in chunks.values_list("document__public_id", flat=True)[:1]:
         return Verdict(
             Stage.EXTRACTED,
             "not_extracted",
-            f"The document “{document_id}” has those words, but no memory was made of them.",
+            f"The document “{document_id}” has those words, but no memory was made of them.{asides}",
             document_id=document_id,
             advice="Reprocess the document in the verbatim mode, which keeps every word.",
         )

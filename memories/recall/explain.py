@@ -13,6 +13,8 @@ from memories.recall.pipeline import Recall, recall
 from memories.recall.request import MinScores, RecallRequest
 from memories.search.methods import similarity_of
 from memories.search.scope import fetch
+from memories.support.kinds import Kind, kind_filter
+from memories.support.standing import days_kept, standings_of
 from memories.tags import tag_filter
 from memories.words import content_words, stems, terms
 
@@ -99,7 +101,11 @@ def _loss(access: Access, run: Recall, memory: Memory) -> _Loss | None:
     if memory.retired_at:
         sentence = f"It was retired on {memory.retired_at:%-d %B %Y}, and retired memories are never recalled."
         return _Loss(Stage.ACTIVE, "retired", sentence, advice="Restore it to make it recallable again.")
-    if filtered := _filtered(access, run.request, memory):
+    if (
+        filtered := _expired(access, run, memory)
+        or _other_kind(run.request, memory)
+        or _filtered(access, run.request, memory)
+    ):
         return filtered
     row = run.pool.ids.index(memory.pk) if memory.pk in run.pool.ids else None
     if row is None and memory.type == Memory.Type.OBSERVATION:
@@ -130,6 +136,39 @@ def _observation_missing(access: Access, run: Recall, observation: Memory) -> _L
         sentence = "It would only repeat a fact that it was made from, and that fact stands in its place."
         return _Loss(Stage.RANKED, "repeat", sentence, [("preferring observations", {"prefer_observations": True})])
     return _not_found(access, run, facts[0] if facts else observation)
+
+
+def _expired(access: Access, run: Recall, memory: Memory) -> _Loss | None:
+    config = access.bank.config
+    standing = standings_of(access, [memory.pk]).get(memory.pk) if config.support_policy else None
+    if standing is None or not standing.has_expired(config, run.query.asked_at):
+        return None
+    end = standing.expires_at(config)
+    kind = next(kind for kind in map(Kind, memory.kinds) if standing.expiry(kind, config) == end)
+    if kind == Kind.PREFERENCE:
+        why, advice = "a later preference overrode it", "Retire the later preference, if that one is wrong."
+    else:
+        why = (
+            f"a memory of the kind {kind} lasts {days_kept(kind, config)} days from when it was last said or confirmed"
+        )
+        advice = "Lengthen that expiry on the Profile page, or retain the statement again."
+    sentence = f"It expired on {end:%-d %B %Y} under the support policy: {why}. It is kept, but not recalled."
+    return _Loss(Stage.ACTIVE, "expired", sentence, advice=advice)
+
+
+def _other_kind(request: RecallRequest, memory: Memory) -> _Loss | None:
+    if memory.type == Memory.Type.OBSERVATION:  # it passes if one of its facts does
+        return None
+    if request.kinds and not set(request.kinds) & set(memory.kinds):
+        has = f"Its kind is {_listed(memory.kinds, 'and')}" if memory.kinds else "It has no kind"
+        sentence = f"{has}, and this recall asks for {_listed(request.kinds, 'or')}."
+        return _Loss(Stage.FILTERS, "kind", sentence, [("without the kind filter", {"kinds": None})])
+    for name, value in (request.attributes or {}).items():
+        if not Memory.objects.filter(kind_filter(None, {name: value}), pk=memory.pk).exists():
+            has = f"Its {name} is “{memory.attributes[name]}”" if name in memory.attributes else f"It has no {name}"
+            tries: list[tuple[str, dict[str, Any]]] = [("without the attribute filter", {"attributes": None})]
+            return _Loss(Stage.FILTERS, "attributes", f"{has}, and this recall asks for “{value}”.", tries)
+    return None
 
 
 def _filtered(access: Access, request: RecallRequest, memory: Memory) -> _Loss | None:

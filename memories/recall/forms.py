@@ -35,7 +35,7 @@ class RecallForm(forms.Form):
         label="Other fields",
         required=False,
         widget=forms.Textarea(attrs={"rows": 2}),
-        help_text='As JSON: min_scores, tag_groups or temporal_window. For example {"min_scores": {"final": 0.5}}.',
+        help_text='As JSON: kinds, attributes, min_scores, tag_groups or temporal_window. Try {"kinds": ["error"]}.',
     )
     request: RecallRequest
 

@@ -13,6 +13,7 @@ from memories.models import Memory
 from memories.recall.candidates import Candidates, find_candidates
 from memories.recall.clock import Clock
 from memories.recall.observed import best_sources, observations_of
+from memories.recall.policy import policy_parts
 from memories.recall.pool import Column, Pool, load_pool
 from memories.recall.query import Query, understand
 from memories.recall.request import RecallRequest
@@ -20,6 +21,8 @@ from memories.recall.selection import Contender, collapse, favour_current, fit_b
 from memories.recall.signals import Signals, measure
 from memories.recall.weights import WEIGHTS
 from memories.search.scope import FACT_TYPES, Scope, fetch, id_array, observation_condition, open_scope
+from memories.support.kinds import kind_filter
+from memories.support.standing import standings_of
 from memories.tags import tag_filter
 
 SHORTLIST = {"low": 0, "mid": 16, "high": 40}
@@ -68,7 +71,10 @@ def recall(access: Access, request: RecallRequest) -> Recall:
     run = gather(access, request)
     with run.clock.stage("scoring"):
         run.parts = {name: WEIGHTS[name].value * values for name, values in run.signals.values.items()}
-        run.fused = _by_score(run, np.flatnonzero(run.signals.admitted).tolist())
+        admitted: list[int] = np.flatnonzero(run.signals.admitted).tolist()
+        if access.bank.config.support_policy:
+            admitted = _apply_policy(access, run, admitted)
+        run.fused = _by_score(run, admitted)
         distinct, run.repeats = collapse(run.fused, run.pool.identities)  # first, so that copies take no reranking
         texts = _texts(run, distinct[: max(SHORTLIST[request.budget or "mid"], COMPARED_IN_TIME)])
     if texts and access.bank.config.enable_reranking and can_read(reranker(), run.query.question):
@@ -104,7 +110,17 @@ def _scope(access: Access, request: RecallRequest) -> Scope:
     if types == (Memory.Type.OBSERVATION,) and match == "exact" and request.tags:
         match = "all_strict"  # an observation may have fewer tags than its facts
     tags = tag_filter(access, request.tags, match, request.tag_groups)
-    return open_scope(access, FACT_TYPES if Memory.Type.OBSERVATION in types else types, tags)
+    wanted = tags & kind_filter(request.kinds, request.attributes)
+    return open_scope(access, FACT_TYPES if Memory.Type.OBSERVATION in types else types, wanted)
+
+
+def _apply_policy(access: Access, run: Recall, rows: list[int]) -> list[int]:
+    """The rows that have not expired."""
+    ids, config = run.pool.ids, access.bank.config
+    standings = standings_of(access, [ids[row] for row in rows])
+    run.parts |= policy_parts(ids, standings, run.query, config)
+    expired = {pk for pk, standing in standings.items() if standing.has_expired(config, run.query.asked_at)}
+    return [row for row in rows if ids[row] not in expired]
 
 
 def _add_observations(access: Access, run: Recall) -> None:

@@ -14,6 +14,7 @@ from banks.tags import TagMatch
 from banks.wire import Tags, parse_moment
 from memories.dates import Period
 from memories.models import Memory
+from memories.support.kinds import Attributes, Kind
 
 Budget = Literal["low", "mid", "high"]
 Tokens = Annotated[int, Field(ge=-(2**31), le=2**31)]
@@ -49,6 +50,8 @@ class RecallRequest(BaseModel):
     tag_groups: list[TagGroup] | None = None
     min_scores: MinScores | None = None
     prefer_observations: bool | None = None
+    kinds: list[Kind] | None = None
+    attributes: Attributes | None = None
 
     @property
     def token_budget(self) -> int:

@@ -30,6 +30,9 @@ class Result(NamedTuple):
     chunk_id: str | None
     tags: list[str]
     metadata: str  # JSON
+    kinds: list[str]
+    attributes: str  # JSON
+    confidence: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +53,8 @@ def load_memories(ids: Sequence[int]) -> dict[int, Result]:
     sql = f"""
         SELECT found.* FROM unnest({id_array(ids)}) AS wanted, LATERAL (
             SELECT id, public_id::text, text, type, context, occurred_start, occurred_end, mentioned_at,
-                (SELECT public_id FROM documents_document WHERE id = document_id), chunk_id::text, tags, metadata
+                (SELECT public_id FROM documents_document WHERE id = document_id), chunk_id::text, tags, metadata,
+                kinds, attributes, confidence
             FROM memories_memory WHERE id = wanted OFFSET 0
         ) AS found"""
     return {columns[0]: Result(*columns) for columns in fetch(sql)} if ids else {}

@@ -18,6 +18,8 @@ from memories.inference.bert import Floats
 from memories.inference.loading import embedder
 from memories.models import Entity, Memory
 from memories.search.indexing import derive_fields
+from memories.support.reading import Reading, classify
+from memories.support.salience import is_aside
 
 Progress = Callable[[str, int, int], None]
 WHOLE_CHUNK_MODES = ("verbatim", "chunks")
@@ -28,6 +30,9 @@ BATCH = 64
 class Draft:
     memory: Memory
     names: list[Name]
+    item: Item
+    reading: Reading = field(default_factory=Reading)
+    is_statement: bool = False  # and not a whole chunk or a model's fact
     unread: str = ""  # text that may hold more names
     vector: Floats | None = None
     causes: list["Draft"] = field(default_factory=list)
@@ -70,7 +75,8 @@ def new_draft(bank: Bank, chunk: Chunk, item: Item, text: str, sources: Sequence
         source_keys=[statement_key(bank, statement) for statement in sources],
         source_spans=[[statement.start, statement.end] for statement in sources],
     )
-    return Draft(memory, [supplied_name(name, kind, resolve=item.resolve_entities) for name, kind in item.entities])
+    names = [supplied_name(name, kind, resolve=item.resolve_entities) for name, kind in item.entities]
+    return Draft(memory, names, item)
 
 
 def speakers(statements: Sequence[Statement]) -> list[Name]:
@@ -79,7 +85,7 @@ def speakers(statements: Sequence[Statement]) -> list[Name]:
 
 
 def complete(bank: Bank, drafts: Sequence[Draft], progress: Progress) -> None:
-    """Find the remaining names, and embed."""
+    """Find the remaining names and the kinds, and embed."""
     finder = NameFinder(bank)
     for name in {name for draft in drafts for name in draft.names if name.speaks}:
         finder.learn(name)
@@ -92,11 +98,24 @@ def complete(bank: Bank, drafts: Sequence[Draft], progress: Progress) -> None:
             given = {name.key for name in draft.names}
             draft.names += [name for name in names if name.key not in given]
             draft.vector = vector
+            draft.reading = classify(draft.memory, draft.item)
             derive_fields(bank, draft.memory)
+
+
+def salient(bank: Bank, drafts: Sequence[Draft]) -> list[Draft]:
+    """Of completed drafts, those that the support policy lets become memories."""
+    if not bank.config.support_policy:
+        return list(drafts)
+    return [
+        draft
+        for draft in drafts
+        if not draft.is_statement or draft.item.kind or not is_aside(draft.memory, draft.reading, draft.vector)
+    ]
 
 
 def _of_statement(bank: Bank, chunk: Chunk, item: Item, statement: Statement) -> Draft:
     draft = new_draft(bank, chunk, item, statement.text, [statement])
+    draft.is_statement = True
     draft.memory.speaker = statement.speaker
     draft.memory.position = 0 if statement.speaker else None  # its true place is settled when it is stored
     draft.memory.type = Memory.Type.EXPERIENCE if statement.from_agent else Memory.Type.WORLD

@@ -20,7 +20,7 @@ from documents.models import Chunk, Document, Submission
 from documents.splitting import Piece, blank, pack, split_statements
 from memories.llm import configured_model
 from memories.models import Memory
-from memories.retain.drafts import Draft, Progress, complete, local_drafts, statement_key
+from memories.retain.drafts import Draft, Progress, complete, local_drafts, salient, statement_key
 
 Mode = Submission.Mode
 MAX_STATEMENTS = 200_000  # in one write to one document; a thousand pages hold about 30,000
@@ -88,6 +88,7 @@ def plan_write(bank: Bank, document: Document | None, mode: str, items: Sequence
             progress("splitting", planned.chunk.index, len(plan.chunks))
             plan.drafts += local_drafts(bank, planned.chunk, planned.item, planned.piece, planned.config, held)
     complete(bank, plan.drafts, progress)
+    plan.drafts = salient(bank, plan.drafts)
     return plan
 
 
@@ -163,6 +164,8 @@ def _places(bank: Bank, plan: Plan) -> Iterator[tuple[str, tuple[Chunk, list[int
 def _digest(bank: Bank, item: Item, piece: Piece, config: BankConfig) -> str:
     recipe: list[object] = [piece.source, [statement.text for statement in piece.statements]]
     recipe += [config.retain_extraction_mode, item.entities, item.resolve_entities, item.time_given and item.said_at]
+    if item.kind or item.attributes or item.confidence is not None:
+        recipe += [item.kind, sorted(item.attributes.items()), item.confidence]
     if configured_model() and config.retain_extraction_mode != "chunks":
         recipe += [item.context, config.retain_mission, config.retain_custom_instructions]
         recipe += [config.entity_labels, config.entities_allow_free_form]

@@ -13,7 +13,7 @@ from banks.operations.jobs import Postponed
 from documents.items import Item
 from documents.models import Chunk
 from memories.llm import ModelBusy, ModelRefused, ModelUnavailable, configured_model
-from memories.retain.drafts import Draft, complete, local_drafts
+from memories.retain.drafts import Draft, complete, local_drafts, salient
 from memories.retain.planning import pieces_of
 from memories.retain.refining import model_drafts
 from memories.spending import RequestMeter
@@ -52,4 +52,5 @@ def preview_text(access: Access, text: str, settings: Mapping[str, Any]) -> Prev
                 model, preview.by_model = None, False
         preview.chunks.append((chunk, drafts or local_drafts(bank, chunk, item, piece, config, set())))
     complete(bank, [draft for _, drafts in preview.chunks for draft in drafts], lambda *progress: None)
+    preview.chunks = [(chunk, salient(bank, drafts)) for chunk, drafts in preview.chunks]
     return preview

@@ -23,6 +23,7 @@ from memories.retain.drafts import Draft, complete, new_draft, speakers, stateme
 from memories.retain.planning import corrected_memories
 from memories.retain.storing import store_drafts
 from memories.spending import BankMeter, model_outages
+from memories.support.threads import inherit
 
 REFUSALS_TO_GIVE_UP = 3
 
@@ -98,6 +99,9 @@ def _refine(job: Job, model: LanguageModel, chunk: Chunk, statements: list[State
     document, bank = chunk.document, chunk.document.bank
     held = {key for memory in corrected_memories(document) for key in memory.source_keys}
     free = [each for each in statements if not each.is_empty and statement_key(bank, each) not in held]
+    if bank.config.support_policy:  # an aside became no statement, and becomes no fact either
+        kept = {key for keys in chunk.memories.values_list("source_keys", flat=True) for key in keys}
+        free = [each for each in free if statement_key(bank, each) in kept]
     drafts = model_drafts(model, bank, chunk, chunk.as_item(chunk.source), free, BankMeter(job))
     complete(bank, drafts, lambda *progress: None)
     with transaction.atomic():
@@ -112,6 +116,7 @@ def _refine(job: Job, model: LanguageModel, chunk: Chunk, statements: list[State
             memory.tags = current.tags + memory.label_tags
         replaced = list(current.memories.exclude(source_keys__overlap=list(held)))
         if drafts and replaced:  # with nothing to replace, the memories were cleared meanwhile
+            inherit([draft.memory for draft in drafts], replaced)
             store_drafts(bank, _without_echoes(bank, drafts))  # first, so that the entities they share keep their ids
         else:
             replaced = echoes_among(bank, replaced)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 from banks.errors import Refusal
 from banks.wire import Tags, parse_moment
 from documents.items import Item
+from memories.support.kinds import Attributes, Kind
 
 MAX_ITEMS = 5000
 MAX_METADATA_BYTES = 16_384
@@ -84,6 +85,9 @@ class ItemIn(Described):
     resolve_entities: bool | None = True
     observation_scopes: Literal["combined", "per_tag", "all_combinations", "shared"] | list[Tags] | None = None
     update_mode: Literal["replace", "append"] | None = None
+    kind: Kind | None = None
+    attributes: Attributes | None = None
+    confidence: Annotated[float, Field(ge=0, le=1)] | None = None
 
     def item(self, document_tags: list[str] | None) -> Item:
         return self.as_item(
@@ -93,6 +97,9 @@ class ItemIn(Described):
             resolve_entities=self.resolve_entities is not False,
             observation_scopes=self.observation_scopes,
             appended=self.update_mode == "append",
+            kind=self.kind and self.kind.value,
+            attributes=self.attributes or {},
+            confidence=self.confidence,
         )
 
 

@@ -19,6 +19,7 @@ from memories.retain.drafts import Draft
 from memories.retain.episodes import place_turns
 from memories.retain.planning import CHUNK_FIELDS, Plan, PlannedChunk, changeable_fields
 from memories.search.indexing import add_to_index
+from memories.support.threads import follow_threads
 
 Mode = Submission.Mode
 
@@ -47,6 +48,7 @@ def store_plan(bank: Bank, document: Document | None, submission: Submission, pl
     if replacing:
         _move_kept(bank, plan)
     place_turns(document, plan, continuing=appending, renumber=replacing)
+    follow_threads(bank, [(draft.memory, draft.reading) for draft in plan.drafts])
     store_drafts(bank, plan.drafts)
     if replacing:  # last, so that an entity which both versions name keeps its id
         kept = [planned.chunk.pk for planned in plan.chunks]

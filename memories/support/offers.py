@@ -1,0 +1,123 @@
+"""Chooses the earlier fix that answers an opening message."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from banks.access import Access
+from memories.inference.loading import embedder
+from memories.support.errors import bare_service, error_names, is_common, telling_terms
+from memories.support.kinds import Kind, Status
+from memories.support.reading import Reading
+from memories.support.sharing import shareable_fixes
+from memories.support.standing import FIELDS, Standing, add_evidence
+
+MOST_SHARED = 5000  # the newest fixes, of which only the error and the service are read
+MOST_WEIGHED = 50
+MOST_EMBEDDED = 4
+ENOUGH_TERMS = 0.6
+SAME_MEANING = 0.5  # of the way from the cosine of unrelated texts to 1
+_WAYS_TO_FAIL = telling_terms("hang crash freeze broken stuck load start stop slow down page app")
+
+
+class Problem:
+    """An opening message, ready to compare with the errors that earlier fixes answered."""
+
+    def __init__(self, message: str, reading: Reading) -> None:
+        self.message, self.error = message, reading.attributes.get("error", "")
+        self.service = bare_service(reading.attributes.get("service", ""))
+        self.names = error_names(message) | error_names(self.error)
+        self.terms = telling_terms(message)
+        self._embedded: dict[str, bool] = {}
+
+    def match(self, error: str, service: str) -> float:
+        """0 for another problem. The same error from another service may have the same cause, so it counts a little."""
+        service_terms = telling_terms(bare_service(service))
+        same_service = bool(service_terms) and service_terms <= self.terms
+        other_service = bool(service and self.service) and not same_service
+        names, told = error_names(error), telling_terms(error)
+        if shared := names & self.names:
+            return 3 if same_service else 0 if other_service and is_common(shared) else 1 if other_service else 2
+        if (names and self.names) or other_service or not told & self.terms:
+            return 0
+        same_thing = bool(told & self.terms - _WAYS_TO_FAIL)
+        if len(told & self.terms) >= ENOUGH_TERMS * len(told) or (same_thing and not names and self._means(error)):
+            return 1.5 + same_service
+        return 0
+
+    def _means(self, error: str) -> bool:
+        if self.error and error not in self._embedded and len(self._embedded) < MOST_EMBEDDED:
+            asked, known = embedder().queries([self.error, error])
+            unrelated = embedder().similarity(0)
+            self._embedded[error] = bool(asked @ known >= unrelated + SAME_MEANING * (1 - unrelated))
+        return self._embedded.get(error, False)
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    parts: list[Standing]  # a cause and the deed that mended it may be two statements
+    shared: bool
+
+
+def choose_fix(
+    access: Access, subject: str | None, problem: Problem, own: Sequence[Standing], now: datetime
+) -> tuple[Offer | None, list[Standing]]:
+    """The best fix that has not failed, and the person's own that have."""
+    config = access.bank.config
+    mine = [each for each in own if Kind.RESOLUTION in each.memory.kinds]
+    scores = {each.memory.pk: _match(problem, each) for each in mine}
+    mine = [each for each in mine if scores[each.memory.pk]]
+    others = _shared(access, problem, scores)
+    failed = [each for each in mine + others if each.failed_for(subject)]
+    tried = [each for each in failed if each in mine or any(report.subject == subject for report in each.reports)]
+
+    def holds(fix: Standing) -> bool:
+        expiry = fix.expiry(Kind.RESOLUTION, config)
+        if fix.memory.attributes.get("status") != Status.RESOLVED or fix in failed:
+            return False
+        if config.support_policy and expiry and expiry <= now:
+            return False
+        return not any(_rules_out(failure, fix) for failure in tried)
+
+    def rank(fix: Standing) -> tuple[float, bool, datetime, int]:
+        return scores[fix.memory.pk], fix in mine, fix.confirmed_at or fix.said_at, fix.memory.pk
+
+    good = [fix for fix in mine + others if holds(fix)]
+    best = max(good, key=rank, default=None)
+    parts = sorted((fix for fix in good if best and _one_telling(fix, best)), key=lambda fix: fix.order)
+    return best and Offer(parts[-2:], shared=best not in mine), [each for each in failed if each in mine]
+
+
+def _match(problem: Problem, fix: Standing) -> float:
+    """A fix that names no error is matched by its own words."""
+    attributes = fix.memory.attributes
+    if "error" in attributes:
+        return problem.match(attributes["error"], attributes.get("service", ""))
+    return 0.5 * (len(telling_terms(fix.memory.text) & problem.terms) >= 3)
+
+
+def _shared(access: Access, problem: Problem, scores: dict[int, float]) -> list[Standing]:
+    """Adds to `scores`. Only what may be shown is compared, so that a match tells nothing more."""
+    fixes = shareable_fixes(access)
+    found: dict[int, float] = {}
+    for pk, attributes in fixes.exclude(pk__in=scores).newest_first().values_list("pk", "attributes")[:MOST_SHARED]:
+        if score := problem.match(attributes.get("error", ""), attributes.get("service", "")):
+            found[pk] = score
+    best = sorted(found, key=lambda pk: -found[pk])[:MOST_WEIGHED]
+    standings = [Standing(memory) for memory in fixes.filter(pk__in=best).only(*FIELDS)]
+    add_evidence(standings)
+    scores |= found
+    return standings
+
+
+def _rules_out(failure: Standing, fix: Standing) -> bool:
+    """The same fix in other words, unless it has worked since. A report on one part of a telling covers the rest."""
+    failed_at = max([failure.said_at, *(report.created_at for report in failure.reports if not report.worked)])
+    if failure.reports and _one_telling(failure, fix):
+        return True
+    is_theirs = failure.memory.subject == fix.memory.subject
+    return failure.is_same_fix(fix) and (not is_theirs or failed_at > (fix.confirmed_at or fix.said_at))
+
+
+def _one_telling(one: Standing, other: Standing) -> bool:
+    return one.memory.chunk_id == other.memory.chunk_id and one.problem == other.problem

@@ -1,0 +1,34 @@
+"""Records that a fix worked or failed."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from banks.access import Access, lock_bank
+from banks.errors import Refusal
+from documents.accepting import subject_for
+from memories.browsing import copies_of, find_memory
+from memories.models import Memory
+from memories.support.kinds import Kind, Status
+from memories.support.models import FixReport
+from memories.support.sharing import shareable_fixes
+
+
+@transaction.atomic
+def record_outcome(access: Access, memory_id: UUID, *, worked: bool, tags: Sequence[str] = ()) -> Status:
+    """`tags` name who tried it. Someone who was only offered another's fix leaves that person's memory as it is."""
+    bank, subject = lock_bank(access.bank), subject_for(access, tags)
+    fix = shareable_fixes(access).filter(public_id=memory_id).first() or find_memory(access, memory_id)
+    if Kind.RESOLUTION not in fix.kinds:
+        raise Refusal("This memory is not a fix. Send the id of a memory whose kind is resolution.")
+    subject, status = subject or fix.subject, Status.RESOLVED if worked else Status.FAILED
+    for copy in copies_of(fix).exclude(source_keys=[]):
+        key = {"bank": bank, "document_id": copy.document_id, "source_key": copy.source_keys[0], "subject": subject}
+        FixReport.objects.filter(**key).delete()
+        FixReport.objects.create(**key, worked=worked)
+        if subject == fix.subject:
+            changes = {"attributes": copy.attributes | {"status": status}, "updated_at": timezone.now()}
+            Memory.objects.filter(pk=copy.pk).update(**changes)
+    return status

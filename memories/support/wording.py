@@ -1,0 +1,34 @@
+"""What the readers of errors, fixes, preferences and environments share."""
+
+import regex
+
+LONGEST_PHRASE = 300
+
+_SENTENCE_END = regex.compile(r"(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.)\s+|\s*\n\s*|;\s+")
+_CLAUSE_END = regex.compile(
+    r",?\s+(?:but|so|because|since|although|though|however,?|whenever|and (?=(?:i|we|it|now|then|my|our|the)\b))\s*"
+    r"|\s+[-–—]+\s+|—|,\s+(?:and\s+)?",
+    regex.IGNORECASE,
+)
+_FILLER = regex.compile(
+    r"^(?:(?:and|but|so|well|ok(?:ay)?|oh|ah|hi|hey|hello|also|then|anyway|actually|finally|eventually|in the end|fyi"
+    r"|btw|by the way|update|yes|yeah|yep|sure|thanks|ugh|never ?mind|nvm|just|simply|for the record)\b[\s,:!-]*)+",
+    regex.IGNORECASE,
+)
+
+
+def rule(pattern: str) -> "regex.Pattern[str]":
+    """Case makes no difference, except inside (?-i:...), and a contraction may lack its apostrophe."""
+    return regex.compile(pattern.replace("n't", "n'?t"), regex.IGNORECASE)
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text.replace("’", "'")) if sentence.strip()]
+
+
+def clauses(sentence: str) -> list[str]:
+    return [clause for clause in _CLAUSE_END.split(sentence) if clause.strip()]
+
+
+def tidy(phrase: str) -> str:
+    return _FILLER.sub("", " ".join(phrase.split())).lstrip(",:;-–— ").rstrip(",:;.!?-–— ")[:LONGEST_PHRASE]

@@ -1,0 +1,8 @@
+import pytest
+
+
+@pytest.fixture
+def desk(bank):
+    """A bank under the support policy."""
+    bank.configure(support_policy=True)
+    return bank
