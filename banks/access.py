@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.db.models import Q, QuerySet
 
 from banks.errors import Forbidden, NotFound, Refusal
-from banks.models import ApiKey, Bank, Membership
+from banks.models import ApiKey, Bank, EndUserLink, Membership
 from banks.roles import Permission, Role
 
 MAX_BANK_ID_BYTES = 192
@@ -25,7 +25,7 @@ class Trail:
 
 @dataclass(frozen=True, slots=True)
 class Actor:
-    grant: Membership | ApiKey
+    grant: Membership | ApiKey | EndUserLink
     trail: Trail = field(default_factory=Trail, compare=False, repr=False)
 
     @property
@@ -38,12 +38,14 @@ class Actor:
 
     @property
     def label(self) -> str:
+        if isinstance(self.grant, EndUserLink):
+            return "An end user"
         return f"Key: {self.grant.name}" if isinstance(self.grant, ApiKey) else self.grant.user.email
 
     @property
     def subject(self) -> str | None:
         """The one end user whom this caller is limited to."""
-        return self.grant.subject if isinstance(self.grant, ApiKey) else None
+        return None if isinstance(self.grant, Membership) else self.grant.subject
 
     def may(self, permission: Permission) -> bool:
         role = Role.MEMBER if self.subject is not None and self.role.covers(Role.MEMBER) else self.role

@@ -137,6 +137,32 @@ class Bank(models.Model):
         return resolve_config(self.overrides)
 
 
+class EndUserLink(Grant):
+    """Lets one person, with no account, at their own memories. With no subject, the whole bank is theirs."""
+
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True)
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE)
+    subject = models.TextField(null=True)
+    digest = models.CharField(max_length=64)
+    app_name = models.TextField(default="")
+    return_url = models.TextField(default="")
+    # Its maker is one of these two.
+    key = models.ForeignKey(ApiKey, null=True, on_delete=models.CASCADE)
+    member = models.ForeignKey(Membership, null=True, on_delete=models.CASCADE)
+    expires_at = models.DateTimeField(db_index=True)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class Pause(models.Model):
+    """An end user's wish not to be remembered. It outlives "forget everything", so it names them by a keyed hash."""
+
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE, db_index=False)
+    key = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["bank", "key"], name="one_pause_per_end_user")]
+
+
 class Operation(models.Model):
     """The truth about one piece of background work. It holds ids, never users' text."""
 

@@ -1,7 +1,7 @@
 """Accepting a write. Once its Submission is committed it cannot be lost, and no model has been called yet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID, uuid4
 
 from django.db import IntegrityError, transaction
@@ -10,6 +10,7 @@ from banks.access import Access
 from banks.errors import Conflict, Forbidden, Refusal
 from banks.models import Bank, Operation
 from banks.operations import queue
+from banks.pauses import anyone_paused, paused_among
 from banks.tags import subject_of
 from documents.items import Item
 from documents.models import Document, Submission
@@ -39,6 +40,8 @@ def accept(
     access: Access, writes: Sequence[Write], *, operation_id: UUID | None = None, run_here: bool = False
 ) -> Operation:
     """Repeating an `operation_id` returns the first operation and does no work."""
+    if without_paused(access, writes) != list(writes):
+        raise Conflict("The person whom this is about has paused remembering, so nothing was stored.")
     operation_id = operation_id or uuid4()
     try:
         with transaction.atomic():
@@ -58,6 +61,29 @@ def accept(
             raise Conflict("That operation_id is in use elsewhere. Generate a new one.") from None
         raise Conflict("The bank was deleted while this was being stored. Send it again.") from None
     return operation
+
+
+def without_paused(access: Access, writes: Sequence[Write]) -> list[Write]:
+    """Leaves out the items of people who have paused remembering, and the writes that then have none."""
+    if not anyone_paused(access.bank):
+        return list(writes)
+    owners = [_owners(access, write) for write in writes]
+    paused = paused_among(access.bank, {None, *(owner for each in owners for owner in each)})
+    kept = []
+    for write, whose in zip(writes, owners, strict=True):
+        items = [item for item, owner in zip(write.items, whose, strict=True) if paused.isdisjoint((None, owner))]
+        if items or not write.items:  # a reprocess brings none
+            kept.append(write if len(items) == len(write.items) else replace(write, items=items))
+    return kept
+
+
+def _owners(access: Access, write: Write) -> list[str | None]:
+    """An untagged append is the person's whose document it continues."""
+    inherited: list[str] = []
+    if write.mode == Submission.Mode.APPEND and access.subject is None:
+        continued = access.bank.documents.filter(public_id=write.document_id)
+        inherited = continued.values_list("tags", flat=True).first() or []
+    return [subject_for(access, item.tags if item.tags_given else item.tags or inherited) for item in write.items]
 
 
 def check_write(access: Access, write: Write) -> None:

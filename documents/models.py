@@ -108,6 +108,7 @@ class Submission(models.Model):
     mode = models.CharField(max_length=10, choices=Mode)
     limited_to = models.TextField(null=True)  # the end user whom the caller was limited to
     items = models.JSONField(default=list)
+    revision = models.PositiveIntegerField(default=0)  # lets slow work see that someone's items were taken out
     file_name = models.TextField(default="")
     file_data = models.BinaryField(null=True)
     enhanced = models.BooleanField(default=False)

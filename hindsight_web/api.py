@@ -20,6 +20,7 @@ import memories.api.documents
 import memories.api.memories
 import memories.api.overview
 import memories.directives.api
+import memories.end_users.api
 import memories.entities.api
 import memories.mental_models.api
 import memories.observations.api
@@ -100,6 +101,7 @@ for module in (
     memories.api.memories,
     memories.api.documents,
     memories.entities.api,
+    memories.end_users.api,
     memories.api.overview,
     banks.operations.api,
 ):

@@ -35,6 +35,7 @@ BANK_PAGES = [
     Entry("Ask", "Mental models", "mental_models", "model"),
     Entry("Ask", "Directives", "directives", "directive"),
     Entry("Manage", "Profile", "profile", "profile"),
+    Entry("Manage", "End users", "end_users", "person"),
     Entry("Manage", "Strategies", "strategies", "filter"),
     Entry("Manage", "Operations", "operations", "operations", problems=count_failed),
 ]

@@ -15,6 +15,7 @@ PAGES = [
     "memories.mental_models.pages",
     "memories.directives.pages",
     "memories.retain.pages",
+    "memories.end_users.pages",
     "banks.operations.pages",
     "banks.accounts.pages",
     "banks.teams.pages",

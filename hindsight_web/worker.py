@@ -17,6 +17,8 @@ from banks.audit.recording import prune_audit_log
 from banks.models import Operation
 from banks.operations import jobs, queue
 from hindsight_web.celery import app
+from memories.end_users.links import prune_links
+from memories.end_users.usage import count_all_recalls
 from memories.mental_models.refreshing import refresh_model
 from memories.mental_models.triggers import refresh_due_models
 from memories.observations.consolidating import consolidate
@@ -53,7 +55,8 @@ def work() -> None:
     _every(1, lambda: queue.sweep(name, THREADS - len(active_requests)))
     _every(10, maintain_vectors)
     _every(10, refresh_due_models)
-    _every(300, prune_runs)
+    _every(300, _retire_runs)
+    _every(3600, prune_links)
     _every(3600, prune_audit_log)
     app.Worker(
         hostname=name,
@@ -65,6 +68,11 @@ def work() -> None:
         without_gossip=True,
         without_heartbeat=True,
     ).start()
+
+
+def _retire_runs() -> None:
+    count_all_recalls()
+    prune_runs()
 
 
 def _every(seconds: float, chore: Callable[[], None]) -> None:

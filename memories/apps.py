@@ -2,7 +2,7 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
-FEATURES_WITH_MODELS = ("constellation", "directives", "mental_models", "observations", "support")
+FEATURES_WITH_MODELS = ("constellation", "directives", "end_users", "mental_models", "observations", "support")
 
 
 class MemoriesConfig(AppConfig):

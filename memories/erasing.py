@@ -82,7 +82,7 @@ def _blank_item(chunks: list[Chunk], item: Item, spans: dict[UUID | None, list[t
         chunk.source, start = blank(item.text[start:end], spans.get(chunk.pk, ())), end
     item = with_text_blanked(item, "".join(chunk.source for chunk in chunks))
     if not Memory.objects.filter(chunk__in=chunks).exists():  # what the caller said of the item was said of this alone
-        item = item.model_copy(update={"context": "", "metadata": {}, "entities": []})
+        item = item.model_copy(update={"context": "", "metadata": {}, "attributes": {}, "entities": []})
     for chunk in chunks:
         chunk.describe(item)
     Chunk.objects.bulk_update(chunks, ["source", "context", "metadata", "options"], 200)

@@ -15,6 +15,7 @@ from banks.models import Bank, Operation
 from banks.operations import queue
 from documents.library import no_document
 from documents.models import Chunk, Document, Submission
+from memories.end_users.usage import count_recalls
 from memories.entities.resolving import drop_unmentioned
 from memories.models import Memory, Mention, RecallRun
 from memories.observations.dissolving import before_removing, clear_observations
@@ -38,7 +39,7 @@ def forget_document(access: Access, document_id: str) -> int:
     count = delete_memories(bank, memories)
     documents.only("pk").delete()
     withdraw_submissions(queued, limited_to=access.subject)
-    _unname(operations)
+    unname(operations)
     return count
 
 
@@ -57,7 +58,7 @@ def clear_bank(access: Access, types: Sequence[str] = ()) -> int:
     count += delete_memories(bank, bank.memories.all())
     bank.documents.only("pk").delete()
     withdraw_submissions(Submission.objects.filter(bank=bank))
-    _unname(bank.operations.all())
+    unname(bank.operations.all())
     return count
 
 
@@ -74,6 +75,7 @@ def delete_memories(bank: Bank, memories: QuerySet[Memory]) -> int:
 
 def forget_runs(bank: Bank, subjects: set[str | None] | None) -> None:
     """Every recall that could have seen these end users' memories; with None, every recall."""
+    count_recalls(bank)
     could_see = Q() if subjects is None else Q(subject=None) | Q(subject__in=subjects - {None})
     RecallRun.objects.filter(could_see, bank=bank).delete()
 
@@ -96,5 +98,5 @@ def _open_to(subject: str | None, submissions: QuerySet[Submission]) -> QuerySet
     return submissions.filter(pk__in=[pk for pk, items in held if all(item["subject"] == subject for item in items)])
 
 
-def _unname(operations: QuerySet[Operation]) -> None:
+def unname(operations: QuerySet[Operation]) -> None:
     operations.exclude(document_id=None).update(document_id=None)  # an id may be a person's name

@@ -34,9 +34,12 @@ def relabel(
     metadata: Mapping[str, str] | None,
     limited_to: str | None,
     keep_end_users: bool,
+    said_by: str | None = None,
 ) -> None:
     """None leaves that field alone. The caller holds the bank's lock, and saves the document."""
     own = Q() if limited_to is None else Q(subject=limited_to)
+    if said_by is not None:  # what describes one person's turn must not show on another's
+        own &= Q(subject=said_by) | Q(subject=None)
     owns_document = limited_to is None or document.subject == limited_to
     chunks, memories, now = document.chunks.filter(own), document.memories.filter(own), timezone.now()
     if metadata is not None:

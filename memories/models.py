@@ -217,6 +217,7 @@ class RecallRun(models.Model):
     returned = models.IntegerField()
     milliseconds = models.FloatField()
     bank_revision = models.BigIntegerField()
+    counted = models.BooleanField(default=False)  # in how often each memory was used
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:

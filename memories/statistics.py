@@ -10,7 +10,8 @@ from django.db.models import Count, Max
 from django.db.models.functions import Trunc
 from django.utils import timezone
 
-from banks.access import Access
+from banks.access import Access, Actor
+from banks.models import Bank
 from banks.operations.control import visible_operations
 from documents.models import Document, OriginalFile
 from memories.browsing import copies_of, counts_by_type
@@ -61,6 +62,14 @@ class Erasure:
     copies: int
     documents: int
     file_names: list[str]
+
+
+def last_write(actor: Actor, bank: Bank) -> datetime | None:
+    """An end user is not told when others wrote."""
+    if actor.subject is None:
+        return bank.last_write_at
+    theirs = bank.memories.facts().filter(subject=actor.subject)
+    return theirs.order_by("created_at").values_list("created_at", flat=True).last()
 
 
 def count_contents(access: Access) -> Contents:

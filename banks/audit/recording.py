@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from banks.access import Actor
-from banks.models import ApiKey, AuditEntry, Membership, User
+from banks.models import ApiKey, AuditEntry, EndUserLink, Membership, User
 from banks.throttle import Throttle
 
 logger = logging.getLogger(__name__)
@@ -66,7 +66,9 @@ def record_command(action: str, user: User) -> None:
     _write(_teams_of(user), caller="Command line", action=action, outcome=Outcome.DONE, detail=user.email)
 
 
-def caller_id(grant: ApiKey | Membership) -> str:
+def caller_id(grant: ApiKey | Membership | EndUserLink) -> str:
+    if isinstance(grant, EndUserLink):
+        return f"link:{grant.pk}"
     return f"key:{grant.pk}" if isinstance(grant, ApiKey) else f"user:{grant.user_id}"
 
 

@@ -4,6 +4,7 @@ from banks.api import ProfileOut
 from banks.profiles import search_banks
 from banks.wire import ApiRequest, Moment, PageOut, Paging
 from memories.browsing import counts_by_type
+from memories.statistics import last_write
 
 router = Router(tags=["Banks"])
 
@@ -34,7 +35,7 @@ def list_banks(request: ApiRequest, query: Query[BankFilter]) -> BanksOut:
             fact_count=sum(counts[bank.pk].values()),
             created_at=bank.created_at,
             updated_at=bank.updated_at,
-            last_write_at=bank.last_write_at,
+            last_write_at=last_write(request.auth, bank),
         )
         for bank in page
     ]

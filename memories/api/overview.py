@@ -15,7 +15,7 @@ from memories.browsing import MemoryFilter, search_memories
 from memories.entities.api import Element
 from memories.mental_models.library import count_model_tags
 from memories.models import Memory
-from memories.statistics import STEPS, Period, activity, count_backlog, count_bank
+from memories.statistics import STEPS, Period, activity, count_backlog, count_bank, last_write
 from memories.tags import count_tags
 
 router = Router(tags=["Overview"])
@@ -114,7 +114,7 @@ def get_stats(request: ApiRequest, bank_id: str) -> StatsOut:
         pending_operations=operations.get("pending", 0) + operations.get("processing", 0),
         failed_operations=operations.get("failed", 0),
         operations_by_status=operations,
-        last_memory_write_at=access.bank.last_write_at,
+        last_memory_write_at=last_write(access.actor, access.bank),
         last_consolidated_at=backlog.last_change,
         pending_consolidation=backlog.pending,
         failed_consolidation=backlog.failed,

@@ -52,6 +52,8 @@ def describe(access: Access, tallies: Sequence[dict[str, Any]]) -> list[Seen]:
         names = names.filter(pk__in=Mention.objects.filter(memory__in=_memories(access, None)).values("entity"))
     families: dict[int, list[Entity]] = {}
     for name in names:
+        if access.subject is not None and name.kind not in Entity.Kind.values:  # another caller's word, perhaps
+            name.kind = Entity.Kind.CONCEPT
         families.setdefault(main_id(name), []).append(name)
     return [
         Seen(tally["main"], family[0], other_spellings(family), tally["memories"], tally["first"], tally["last"])

@@ -13,7 +13,7 @@ from banks.errors import Refusal, Unprocessable
 from banks.roles import Permission
 from banks.text import clean, clean_json
 from banks.wire import BANK, ApiRequest, DeletedOut
-from documents.accepting import Upload, Write, accept
+from documents.accepting import Upload, Write, accept, without_paused
 from documents.models import Submission
 from memories.api.memories import FactType
 from memories.forgetting import clear_bank
@@ -42,6 +42,11 @@ def retain(request: ApiRequest, bank_id: str, body: RetainIn) -> RetainOut:
         open_bank_if_present(request.auth, bank_id, to=Permission.WRITE)
         return reply
     access = open_bank(request.auth, bank_id, to=Permission.WRITE, create=True)
+    writes = without_paused(access, writes)
+    reply.items_count = sum(len(write.items) for write in writes)
+    reply.skipped = "paused" if reply.items_count < len(body.items) else None
+    if not writes:
+        return reply
     if body.in_background:
         reply.operation_id, *others = operation_ids = _accept_by_strategy(access, writes, body.operation_id)
         reply.operation_ids = operation_ids if others else None
@@ -81,8 +86,11 @@ def retain_files(request: ApiRequest, bank_id: str) -> FilesOut:
         for file, about in zip(files, described, strict=True)
     ]
     with transaction.atomic():  # a refused upload leaves no new bank behind
-        operations = accept_uploads(open_bank(request.auth, bank_id, to=Permission.WRITE, create=True), writes)
-    return FilesOut(operation_ids=[operation.pk for operation in operations])
+        access = open_bank(request.auth, bank_id, to=Permission.WRITE, create=True)
+        wanted = without_paused(access, writes)
+        skipped = len(wanted) < len(writes)
+        operations = [] if skipped and not wanted else accept_uploads(access, wanted)
+    return FilesOut(operation_ids=[operation.pk for operation in operations], skipped="paused" if skipped else None)
 
 
 def _writes(body: RetainIn) -> list[Write]:

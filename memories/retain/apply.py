@@ -84,15 +84,16 @@ def _apply(job: Job, submission_id: int) -> None:
 
 @transaction.atomic
 def _commit(submission: Submission, wanted: QuerySet[Submission], document: Document | None, plan: Plan) -> bool:
-    """False if the document changed since the plan was made."""
+    """False if the write or its document changed since the plan was made."""
     try:
         bank = lock_bank(submission.bank)
     except NotFound:
         raise Interrupted from None
-    if not wanted.exists():  # cancelled, forgotten, or applied by another process
+    revision = wanted.values_list("revision", flat=True).first()
+    if revision is None:  # cancelled, forgotten, or applied by another process
         return True
     current = bank.documents.filter(public_id=submission.document_id).values_list("pk", "revision").first()
-    if current != (document and (document.pk, document.revision)):
+    if revision != submission.revision or current != (document and (document.pk, document.revision)):
         return False
     store_plan(bank, document, submission, plan)
     if submission.mode != Mode.REPROCESS:

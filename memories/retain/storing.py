@@ -89,6 +89,7 @@ def _continue_document(document: Document, submission: Submission, plan: Plan) -
         metadata=latest.metadata,
         limited_to=submission.limited_to,
         keep_end_users=True,
+        said_by=latest.subject,
     )
 
 

@@ -62,10 +62,13 @@ class Caller:
     reaches: bool = True
     is_outsider: bool = False
     subject: str | None = None
+    holds_the_link: bool = False
 
     def expects(self, route):
         if route.need == "public":
             return "anything"
+        if route.need == "link":
+            return "entry" if self.holds_the_link else "an expired link"
         if self.role is None or self.is_key != route.is_api:
             return "a key" if route.is_api else "a sign-in"
         permission = NEEDS[route.need]
@@ -103,7 +106,8 @@ def meets(expected, route, response):
         "no bank": status == 404,
         "nothing of ours": status < 500 and not invalid,
         "a refusal": status == 403,
-        "entry": status < 500 and status not in (401, 403) and not (to_sign_in or hidden or invalid),
+        "an expired link": status == 410,
+        "entry": status < 500 and status not in (401, 403, 410) and not (to_sign_in or hidden or invalid),
     }[expected]
 
 
@@ -161,7 +165,7 @@ def all_routes():
     table, routes = read_table(), []
     for name, parameters in registered_pages():
         words, _ = table[name]
-        needs = [word for word in words if word in (*NEEDS, "public")]
+        needs = [word for word in words if word in (*NEEDS, "public", "link")]
         for method, need in (("GET", needs[0]), ("POST", needs[-1])):
             routes.append(Route(name, method, need, set(words) - set(needs), parameters))
     for name, described, components in registered_operations():
@@ -203,7 +207,10 @@ def test_every_route_holds_to_the_role_table(bank, owner, join, visit, agent):
     ok(bank.post("/mental-models", id="friends", source_query="Whom did Mara meet?", **hers))
     bank.settle()
     memory, row = bank.memory("Lisbon"), owner.team.bank_set.get()
+    links = {name: ok(bank.post("/end-user-links", tag=f"user:{name}")) for name in ("tomas", "ines")}
     ours = NOBODYS | {
+        "link_id": links["tomas"]["id"],
+        "tag": "user:mara",
         "memory_id": memory["id"],
         "chunk_id": memory["chunk_id"],
         "document_id": "diary",
@@ -225,6 +232,13 @@ def test_every_route_holds_to_the_role_table(bank, owner, join, visit, agent):
         client.headers["Authorization"] = f"Bearer {secret}"
         return Caller(name, client, Role(role), is_key=True, **traits)
 
+    def link(name, subject, **traits):
+        """Offers its secret at every address, as a cookie and as a key."""
+        client, secret = visit(), links[subject]["url"].rpartition("=")[2]
+        client.cookies.set("end_user", secret, domain="127.0.0.1")
+        client.headers["Authorization"] = f"Bearer {secret}"
+        return Caller(name, client, subject=subject, **traits)
+
     callers = [
         Caller("nobody", visit()),
         *(person(role, role) for role in Role.values),
@@ -235,15 +249,18 @@ def test_every_route_holds_to_the_role_table(bank, owner, join, visit, agent):
         key("a key for another prefix", "admin", reach=Reach(None, "notes-"), reaches=False),
         key("another end user's key", "admin", subject="tomas"),
         key("another team's key", "admin", join("owner"), is_outsider=True),
+        link("an end user's link", "tomas", holds_the_link=True),
     ]
+    strange_link = link("another end user's link", "ines")
     # One caller shows that a session opens no API route, and one that a key opens no page.
-    crossing = ("nobody", "owner", "admin key")
+    crossing = ("nobody", "owner", "admin key", "an end user's link")
     asked = [
         (caller, route, caller.expects(route))
         for route in all_routes()
         for caller in callers
         if caller.name in crossing or (caller.is_key == route.is_api and route.need != "public")
     ]
+    asked += [(strange_link, route, strange_link.expects(route)) for route in all_routes() if route.need == "link"]
     faults = []
 
     def walk(known, wanted):
@@ -261,7 +278,8 @@ def test_every_route_holds_to_the_role_table(bank, owner, join, visit, agent):
     before = rows_of(row)
     walk(ours, lambda route, expected: expected != "entry")
     assert rows_of(row) == before
+    walk(ours, lambda route, expected: expected == "entry" and route.need == "link")
     assert SECRET in callers[1].client.get("/banks/notes/memories/").text
     walk(ours, lambda route, expected: expected == "entry" and route.need == "read")
-    walk(NOBODYS, lambda route, expected: expected == "entry" and route.need != "read")
+    walk(NOBODYS, lambda route, expected: expected == "entry" and route.need not in ("read", "link"))
     assert not faults, "\n".join(faults)

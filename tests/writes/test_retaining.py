@@ -77,7 +77,7 @@ def test_an_append_relabels_the_document_but_never_changes_whose_a_memory_is(ban
     append(bank, "chat", "I own a tent", metadata={"turn": "2"})
     assert [(set(m["tags"]), m["metadata"]) for m in bank.memories()] == [({"user:ana", "old"}, {"turn": "2"})] * 2
     append(bank, "chat", "I own a van", tags=["user:bo", "new"])
-    assert set(bank.memory("canoe")["tags"]) == {"user:ana", "new"}
+    assert set(bank.memory("canoe")["tags"]) == {"user:ana", "old"}  # and another person's labels stay off it
     assert set(bank.memory("van")["tags"]) == {"user:bo", "new"}
 
 

@@ -1,0 +1,167 @@
+"""Forgets one thing, or everything, about a person, and says what went. The steps are those of memories.forgetting."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+from pydantic import BaseModel
+
+from banks.access import Access, lock_bank
+from banks.models import Bank, EndUserLink
+from documents.items import join_items
+from documents.library import chunks_by_item, item_of
+from documents.models import Chunk, Document, OriginalFile, Submission
+from memories.browsing import find_memory
+from memories.directives.library import forget_directives_of
+from memories.end_users.remembered import alike, grounds_of, guesses
+from memories.erasing import erase_memory
+from memories.forgetting import clear_bank, delete_memories, forget_runs, unname, withdraw_submissions
+from memories.mental_models.withholding import forget_models_of
+from memories.models import Memory
+from memories.retain.storing import save_text
+from memories.support.models import FixReport
+
+
+class Receipt(BaseModel):
+    memories: int = 0
+    guesses: int = 0
+    summaries: int = 0
+    documents: int = 0
+    files: int = 0
+    waiting: int = 0
+    shared: int = 0  # memories that stay, because they are about other people too
+
+
+@transaction.atomic
+def forget_one(access: Access, memory_id: UUID) -> Receipt:
+    """A guess would only be made again from what it rests on, so those memories go in its place."""
+    bank, memory = lock_bank(access.bank), find_memory(access, memory_id)
+    facts = list(grounds_of(access, memory)) if memory.type == Memory.Type.OBSERVATION else [memory]
+    going = alike(access, facts)
+    with _receipt(bank, access.subject) as receipt:
+        while copy_id := going.values_list("public_id", flat=True).first():
+            erase_memory(access, copy_id)
+    return receipt
+
+
+@transaction.atomic
+def forget_end_user(access: Access, subject: str | None) -> Receipt:
+    """None is the person whom the whole bank is about."""
+    assert access.subject in (None, subject)
+    bank = lock_bank(access.bank)
+    with _receipt(bank, subject) as receipt:
+        if subject is None:
+            receipt.waiting = Submission.objects.filter(bank=bank).count()
+            clear_bank(access)
+        else:
+            receipt.waiting = _forget_subject(bank, subject)
+            receipt.shared = bank.memories.facts().filter(tags__contains=[_tag(bank, subject)]).count()
+    return receipt
+
+
+@transaction.atomic
+def remove_end_user(access: Access, subject: str) -> Receipt:
+    """For the team. The person's links go too, since they hold their id."""
+    receipt = forget_end_user(access, subject)
+    EndUserLink.objects.filter(bank=access.bank, subject=subject).delete()
+    return receipt
+
+
+def _forget_subject(bank: Bank, subject: str) -> int:
+    """Returns how many waiting writes held their text."""
+    forget_runs(bank, {subject})
+    forget_models_of(bank, subject)  # first, or losing their sources would have them rebuilt
+    forget_directives_of(bank, subject)
+    FixReport.objects.filter(bank=bank, subject=subject).delete()
+    written_in = list(Chunk.objects.filter(bank=bank, subject=subject).values_list("document", flat=True).distinct())
+    facts = bank.memories.facts().filter(subject=subject)
+    keys = {key for each in facts.exclude(document__subject=subject).values_list("source_keys") for key in each[0]}
+    delete_memories(bank, facts)
+
+    others = Chunk.objects.filter(document__in=written_in).exclude(subject=subject).values("document")
+    theirs = bank.documents.filter(Q(subject=subject) | Q(pk__in=written_in)).exclude(pk__in=others)
+    document_ids = set(theirs.values_list("public_id", flat=True))
+    theirs.only("pk").delete()
+    for document in bank.documents.filter(pk__in=written_in).iterator(20):
+        _cut_out(document, subject, _tag(bank, subject), keys)
+
+    waiting = _withdraw_writes(bank, subject, document_ids)
+    operations = bank.operations.filter(Q(subject=subject) | Q(document_id__in=document_ids))
+    unname(operations)
+    operations.filter(subject=subject).update(subject=None)
+    return waiting
+
+
+def _cut_out(document: Document, subject: str, tag: str, keys: set[str]) -> None:
+    """Takes one person's items out of a document that they share with others."""
+    theirs = document.chunks.filter(subject=subject)
+    if theirs.filter(item_index=0).exists():  # an upload is its document's first item
+        OriginalFile.objects.filter(document=document).delete()
+    their_tags = {each for tags in theirs.values_list("tags", flat=True) for each in tags}
+    their_metadata = list(theirs.values_list("metadata", flat=True).distinct())
+    theirs.only("pk").delete()
+    for unowned in (document.chunks.filter(subject=None), document.memories.filter(subject=None)):
+        unowned.filter(metadata__in=their_metadata).update(metadata={})  # an append describes these too
+
+    items = [item_of(chunks) for chunks in chunks_by_item(document)]
+    still_used = {each for item in items for each in item.tags}
+    subjects = {item.subject for item in items}
+    document.text = join_items(items)
+    document.tags = [each for each in document.tags if each in still_used or each not in {tag, *their_tags}]
+    document.metadata = items[-1].metadata if document.metadata in their_metadata else document.metadata
+    document.subject = subjects.pop() if len(subjects) == 1 else None
+    held = {key for each in document.memories.values_list("source_keys", flat=True) for key in each}
+    document.erased_keys = sorted({*document.erased_keys, *(keys - held)})
+    save_text(document)
+
+
+def _withdraw_writes(bank: Bank, subject: str, document_ids: set[str]) -> int:
+    """Adds to `document_ids` those that only these writes would have made."""
+    withdrawn, cut = [], 0
+    for submission in Submission.objects.filter(bank=bank).defer("file_data").order_by("pk").iterator(20):
+        # An untagged append to a person's document becomes theirs when it is applied.
+        inherits = submission.document_id in document_ids and submission.mode != Submission.Mode.REPLACE
+        kept = [item for item in submission.items if item["subject"] != subject and not (inherits and _untagged(item))]
+        if not kept and (submission.items or inherits):
+            withdrawn.append(submission.pk)
+            if not bank.documents.filter(public_id=submission.document_id).exists():
+                document_ids.add(submission.document_id)
+        elif len(kept) < len(submission.items):
+            submission.items, submission.revision = kept, submission.revision + 1
+            submission.save(update_fields=["items", "revision"])
+            cut += 1
+    withdraw_submissions(Submission.objects.filter(pk__in=withdrawn))
+    return len(withdrawn) + cut
+
+
+def _untagged(item: dict[str, object]) -> bool:
+    return item["subject"] is None and not item["tags_given"]
+
+
+def _tag(bank: Bank, subject: str) -> str:
+    return bank.config.subject_tag_prefix + subject
+
+
+@contextmanager
+def _receipt(bank: Bank, subject: str | None) -> Iterator[Receipt]:
+    """Counts what is there before and after, so that it cannot claim more than was done."""
+    receipt = Receipt()
+    before = count_held(bank, subject)
+    yield receipt
+    for name, count in (before - count_held(bank, subject)).items():
+        setattr(receipt, name, count)
+
+
+def count_held(bank: Bank, subject: str | None) -> Counter[str]:
+    theirs = Q(bank=bank) if subject is None else Q(bank=bank, subject=subject)
+    documents = Chunk.objects.filter(theirs).values("document").distinct()
+    return Counter(
+        memories=Memory.objects.filter(theirs).facts().values("fingerprint").distinct().count(),
+        guesses=guesses(Memory.objects.filter(theirs)).count(),
+        summaries=bank.mental_models.filter(theirs, current__sources__isnull=False).distinct().count(),
+        documents=documents.count(),
+        files=OriginalFile.objects.filter(document__in=documents).count(),
+    )

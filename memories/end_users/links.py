@@ -1,0 +1,124 @@
+"""Links to "what is remembered about me": making and revoking them, and letting their holders in."""
+
+import secrets
+from datetime import timedelta
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from django.db.models import Max, Min, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from pydantic import BaseModel, Field, StringConstraints, field_validator, model_validator
+
+from banks.access import Access, Actor, open_bank
+from banks.errors import Conflict, Gone, NotFound, RateLimited, Refusal
+from banks.grants import digest
+from banks.models import ApiKey, Bank, EndUserLink, Membership
+from banks.roles import Permission, Role
+from banks.tags import subject_of
+from banks.throttle import Throttle
+
+SECRET_PARAMETER = "secret"
+SHORTEST, USUAL, LONGEST = 60, 3600, 7 * 24 * 3600  # seconds
+KEPT_AFTER_EXPIRY = timedelta(days=1)  # so that its page can still point back to the app
+REQUESTS_PER_MINUTE = 240
+_requests = Throttle()
+
+
+class NewLink(BaseModel):
+    tag: str | None = Field(None, max_length=256, description="The person's tag in a shared bank: `user:mara`.")
+    whole_bank: bool = Field(False, description="In place of `tag`, where the bank is one person's.")
+    expires_in: Annotated[int, Field(ge=SHORTEST, le=LONGEST, description="Seconds.")] = USUAL
+    app_name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=100)] | None = None
+    return_url: Annotated[str, Field(max_length=2000)] | None = None
+
+    @field_validator("return_url")
+    @classmethod
+    def is_a_web_address(cls, url: str | None) -> str | None:
+        if url and not (url.startswith(("https://", "http://")) and urlsplit(url).hostname):
+            raise ValueError("return_url must look like https://app.example.org/settings")
+        return url
+
+    @model_validator(mode="after")
+    def says_whose(self) -> Self:
+        """A tag that a bug left out must not open everybody's memories."""
+        if self.whole_bank == (self.tag is not None):
+            raise ValueError('Send either the person\'s `tag`, or `"whole_bank": true` if the bank is theirs alone')
+        return self
+
+
+def create_link(access: Access, new: NewLink) -> tuple[EndUserLink, str]:
+    """Returns the link and its path, which holds the secret and cannot be shown again."""
+    bank, grant = access.bank, access.actor.grant
+    if new.tag is None and is_shared(bank):
+        raise Conflict("This bank holds the memories of several end users, so a link must name one of them by tag.")
+    secret = secrets.token_hex(24)
+    link = EndUserLink.objects.create(
+        team_id=bank.team_id,
+        role=Role.MEMBER,
+        bank_ids=[bank.public_id],
+        bank=bank,
+        subject=None if new.tag is None else subject_named(bank, new.tag),
+        digest=digest(secret),
+        app_name=new.app_name or (bank.name if bank.name != bank.public_id else ""),
+        return_url=new.return_url or "",
+        key=grant if isinstance(grant, ApiKey) else None,
+        member=grant if isinstance(grant, Membership) else None,
+        expires_at=timezone.now() + timedelta(seconds=new.expires_in),
+    )
+    return link, f"{reverse('my_memories', args=[link.public_id])}?{SECRET_PARAMETER}={secret}"
+
+
+def subject_named(bank: Bank, tag: str) -> str:
+    prefix = bank.config.subject_tag_prefix
+    if subject := subject_of([tag], prefix):
+        return subject
+    raise Refusal(f"An end user's tag is “{prefix}” and their id, such as “{prefix}mara”. This one is not.")
+
+
+def is_shared(bank: Bank) -> bool:
+    ends = bank.memories.filter(subject__isnull=False).aggregate(first=Min("subject"), last=Max("subject"))
+    return bool(ends["first"] != ends["last"])
+
+
+def open_links(access: Access) -> QuerySet[EndUserLink]:
+    links = EndUserLink.objects.filter(bank=access.bank, revoked_at=None, expires_at__gt=timezone.now())
+    return links.select_related("key", "member__user").order_by("-pk")
+
+
+def revoke_link(access: Access, link_id: UUID) -> None:
+    if not EndUserLink.objects.filter(bank=access.bank, public_id=link_id).update(revoked_at=timezone.now()):
+        raise NotFound("This bank has no such link. It may have expired.")
+
+
+def find_link(link_id: UUID, secret: str) -> EndUserLink | None:
+    """Whatever its state. Pass it through `admit` before acting for it."""
+    links = EndUserLink.objects.filter(public_id=link_id, digest=digest(secret))
+    return links.select_related("bank", "key", "member").first()
+
+
+def admit(actor: Actor, link: EndUserLink, *, to: Permission) -> Access:
+    if wait := _requests.take(link.pk, REQUESTS_PER_MINUTE):
+        raise RateLimited("That was a lot at once. Wait a moment, then try again.", retry_after=wait)
+    if not _holds(link):
+        actor.trail.turned_away = True
+        raise ended()
+    return open_bank(actor, link.bank.public_id, to=to)
+
+
+def ended() -> Gone:
+    return Gone("To keep what is remembered private, a link only works for a short while.")
+
+
+def prune_links() -> None:
+    EndUserLink.objects.filter(expires_at__lt=timezone.now() - KEPT_AFTER_EXPIRY).delete()
+
+
+def _holds(link: EndUserLink) -> bool:
+    """A link works only while it could be made again."""
+    maker = link.key or link.member
+    if maker is None or link.revoked_at or link.expires_at <= timezone.now() or (link.key and not link.key.is_active):
+        return False
+    may_make = Actor(maker).may(Permission.CONFIGURE) and Actor(maker).reaches(link.bank.public_id)
+    return may_make and (link.subject is not None or not is_shared(link.bank))
