@@ -37,7 +37,8 @@ _RUNS = rule(
     r"\b(?:(?:'m|'re|am|are|is|all|still|now|currently) (?:on|in)|us(?:e|es|ing)|run(?:s|ning)?|deploy\w*|host\w*"
     r"|(?:upgrad|updat|switch|mov|migrat|downgrad|bump)ed|installed|(?:work|develop)\w* (?:on|in|with)"
     r"|built (?:on|with)"
-    r"|stack|setup|environment|env|machine|laptop|os|version|(?:i|we) have|(?:i|we)'ve got|under)\b"
+    r"|(?:my|our) \w+ (?:is|are)|stack|setup|environment|env|machine|laptop|os|version|(?:i|we) have|(?:i|we)'ve got"
+    r"|under)\b"
     r"|\b(?:on|with) (?:an? |my )?(?:[\w.]+ v?\d|ubuntu|windows|mac|linux|debian)"
 )
 _NOT_IN_USE = rule(

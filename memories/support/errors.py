@@ -27,7 +27,7 @@ _CODES = rule(
     r"|[A-Z][A-Z0-9_]{1,50}_(?:ERROR|FAILED|FAILURE|DENIED|EXPIRED|EXCEEDED|REFUSED|NOT_FOUND|EXHAUSTED|MISMATCH)"
     r"|(?:TS|CS|LNK|MSB|NU|E|AADSTS)\d{4,6}|0x[8Cc][0-9A-Fa-f]{7}"
     r"|[A-Z][A-Za-z0-9]{1,60}(?:Error|Exception|Fault|Denied|NotFound|BackOff|Exceeded|Mismatch)))\b"
-    r"|\b(?P<it>(?:exit (?:code|status)|sqlstate) \[?\d\w{0,5})\b"
+    r"|\b(?P<it>(?:exit\w* (?:with )?(?:code|status)|sqlstate) \[?\d\w{0,5})\b"
     rf"|\b(?:http|status(?: code)?|error(?: code)?):? (?P<it>[45]\d\d)\b"
     rf"|\b(?P<it>[45]\d\d)(?:s? (?:errors?|responses?|status)|:? \(?(?:{_REASONS}|gateway time-?out))\b"
     rf"|\b{_GETTING} (?:(?:an?|the|that|this|same|random|intermittent|constant|lots of|back) ){{0,3}}"
@@ -42,8 +42,10 @@ _QUOTED = rule(
     r"(?:\b(?:error|exception|fatal|(?:fail|crash|die|exit)\w* with|complain\w*(?: that)?|(?:keeps?|kept) (?:getting"
     r"|saying))(?: message| says| saying| is| was| reads)?:? )[\"“`'](?P<it>[^\"“”`\n]{4,160}?)[\"”`'](?!\w)"
     r"|[\"“`'](?P<it>[^\"“”`\n]{4,160}?)[\"”`'] (?:error|exception)\b"
-    r"|\b(?:says?|saying|getting|got|shows?|prints?|seeing):? [\"“`'](?P<it>(?=[^\"”`]{0,100}\b(?:not|no|cannot|can't"
-    r"|unable|invalid|failed|denied|missing|unknown|unexpected|expired|too)\b)[^\"“”`\n]{4,160}?)[\"”`'](?!\w)"
+    r"|\b(?:says?|saying|getting|got|shows?|prints?|see(?:ing)?|saw|hit(?:ting)?|threw"
+    r"|returns?):? [\"“`'](?P<it>(?=[^\"”`]{0,100}\b(?:not|no|cannot|can't"
+    r"|unable|invalid|failed|denied|missing|unknown|unexpected|expired|too|bad|lost|error"
+    r"|\w{4,}ed)\b)[^\"“”`\n]{4,160}?)[\"”`'](?!\w)"
     r"|\b(?:error|fatal|panic): (?P<it>\w[^,\n]{4,160})"
 )
 # Other spellings of one error, under the name that they are compared by.
@@ -75,16 +77,21 @@ _SPELLINGS = {
     }.items()
 }
 _SPELLED = rule("|".join(spelling.pattern for spelling in _SPELLINGS.values()))
+_LABELLED = rule(
+    rf"\b{_GETTING} (?:(?:an?|the|this|these|some|same|weird|strange|random|another|that|lots of) )*+"
+    r"(?P<it>(?:[\w-]+ ){1,3}(?:error|exception|failure))s?\b"
+)
 _ACTS = (
     r"(?:start|boot|load|open|connect|build|compile|install|deploy|sync|save|run|launch|respond|render|upload|download"
     r"|update|authenticate|(?:log|sign)(?:g?ing)? ?(?:in|on)|access|reach|resolve|send|export|import|print|push"
     r"|pull|work)"
 )
 _SYMPTOM = rule(
-    r"\b(?:errors?|errored|erroring|exceptions?|stack ?trace|traceback|fails|failing|failures?|crash(?:es|ing)"
-    r"|(?<!\b(?:i|he|she|we|they|car) )(?:crashed|failed)|hangs(?! out)|hanging(?! out)|freezes|froze|(?:is|are"
+    r"\b(?:errors?|errored|erroring|exceptions?|stack ?trace|traceback|fails|failing|crash(?:es|ing)"
+    r"|(?<!\b(?:i|he|she|we|they|car) )(?:crashed|failed)|hangs(?! out)|(?<=(?:is|was|keeps) )hanging(?! out| in"
+    r"| with)|freezes|froze|(?:is|are"
     r"|'s) broken"
-    r"|keeps? (?:restarting|dropping|disconnecting|freezing|dying)|stuck (?:on|at|in) (?:the |an? )?\w*(?:ing"
+    r"|(?<!\b(?:he|she|it|who|that|life) )keeps (?!going|getting)\w+ing|stuck (?:on|at|in) (?:the |an? )?\w*(?:ing"
     r"|loop|step)"
     r"|(?:blank|white|blue) (?:screen|page)|memory leak|unresponsive|unreachable"
     r"|(?:site|app|server|service|api|database|prod\w*) (?:is|went) down"
@@ -137,7 +144,7 @@ class Trouble(NamedTuple):
 def find_error(said: list[str]) -> Trouble | None:
     """A code says more than a message, and a message more than a symptom."""
     told = [sentence for sentence in said if not _NO_ERROR.search(sentence)]
-    for pattern in (_CODES, _QUOTED, _SPELLED):
+    for pattern in (_CODES, _QUOTED, _SPELLED, _LABELLED):
         for sentence in told:
             if match := pattern.search(sentence):
                 return Trouble(tidy(match.groupdict().get("it") or match[0]), NAMED, sentence)
@@ -164,7 +171,8 @@ def bare_service(name: str) -> str:
 def error_names(text: str) -> set[str]:
     """Each error that the text names, spelled so that "connection refused" equals ECONNREFUSED."""
     spelled = {name for name, spelling in _SPELLINGS.items() if spelling.search(text)}
-    codes = {match["it"].lower() for match in _CODES.finditer(text)} | set(regex.findall(r"^[45]\d\d$", text))
+    codes = {regex.sub(r"^exit\D*", "exit ", match["it"].lower()) for match in _CODES.finditer(text)}
+    codes |= set(regex.findall(r"^\d{3,6}$|^(?:e\d+|[a-z]+-\d+)$", text.lower()))  # an attribute that is a bare code
     return spelled | {code for code in codes if not _SPELLED.fullmatch(code)}
 
 

@@ -85,7 +85,8 @@ def choose_fix(
     good = [fix for fix in mine + others if holds(fix)]
     best = max(good, key=rank, default=None)
     parts = sorted((fix for fix in good if best and _one_telling(fix, best)), key=lambda fix: fix.order)
-    return best and Offer(parts[-2:], shared=best not in mine), [each for each in failed if each in mine]
+    offer = Offer(parts[-2:], shared=best not in mine) if best else None
+    return offer, [each for each in failed if each in mine]
 
 
 def _match(problem: Problem, fix: Standing) -> float:

@@ -13,7 +13,8 @@ _REPLIES = (
     r"|bullet\w*|jargon|emojis?|e-?mails?|calls?|links?|docs|details?|summar\w+|walls? of text|small talk|screenshots)"
 )
 _STATED = rule(
-    r"\b(?:prefer(?:s|red|ence|ably)?|(?:'d|would) (?:much )?rather|works? (?:best|better) for me|from now on"
+    r"\b(?:prefer(?:s|red|ence|ably)?|(?:'d|would) (?:much )?rather|works? (?:best|better) for me"
+    r"|i find .{1,40} (?:easier|clearer|more (?:helpful|useful))|from now on"
     r"|going forward|in (?:the )?future,|(?:call|address) me (?:as )?(?-i:[A-Z])\w+|favou?rite (?:editor"
     r"|language|tool|shell)"
     r"|(?:contact|reach|notify|message|ping) me (?:by|via|on|over|through)|(?:e-?mail|text) me instead|(?:never"
@@ -96,7 +97,8 @@ _URGENT = {
         r"|(?:demo|launch|release|deadline|live) (?:is )?in (?:an?|\d+|\w+) (?:hours?|minutes))\b"
     ),
     "medium": rule(
-        r"\b(?:deadline|blocker|block(?:ing|s) (?:our|my|the) (?:release|launch|team|deploy\w*)|(?:i'm|we're|am"
+        r"\b(?:(?:release|launch|demo|due) (?:is )?(?:today|tonight|tomorrow)|deadline|blocker|block(?:ing|s) (?:our"
+        r"|my|the) (?:release|launch|team|deploy\w*)|(?:i'm|we're|am"
         r"|are) blocked"
         r"|time[ -]sensitive|in a (?:hurry|rush)|need (?:\w+ ){1,4}(?:today|tonight|by (?:tomorrow|eod|end of"
         r"|\w+day)))\b"

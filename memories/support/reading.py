@@ -10,11 +10,14 @@ from memories.support.errors import NAMED, find_error, find_service
 from memories.support.fixes import Fix, find_fix, find_verdict
 from memories.support.kinds import Kind, Status
 from memories.support.preferences import find_mood, find_preference
-from memories.support.wording import LONGEST_PHRASE, sentences
+from memories.support.wording import LONGEST_PHRASE, rule, sentences
 
 LONGEST_READ = 4000
 ENVIRONMENT_CONFIDENCE = 0.85
 FIX_CONFIDENCE = {Status.RESOLVED: 0.85, Status.FAILED: 0.8, Status.SUGGESTED: 0.5}
+
+_DONE = rule(r"\b(?:was|fixed|solved|resolved)\b")
+_AN_EARLIER_ONE = rule(r"(?:that|this|it|still|no|your|same|(?:the )?(?:same |\w+ )?(?:errors?|fix|problem|issue))\b")
 
 
 @dataclass(slots=True)
@@ -32,11 +35,12 @@ class Reading:
 
 def read(words: str, *, from_agent: bool = False) -> Reading:
     said = sentences(words[:LONGEST_READ])
-    trouble, fix = find_error(said), find_fix(said)
-    if from_agent and fix and not fix.stands_alone:  # an agent's diagnosis is a guess until the person bears it out
-        fix = fix._replace(status=Status.SUGGESTED)
-    reading = Reading(fix=fix, verdict=None if from_agent else find_verdict(said))
-    if trouble and trouble.confidence < NAMED and (fix or reading.verdict) and _only_an_outcome(trouble.error, fix):
+    trouble, verdict = find_error(said), find_verdict(said)
+    fix = find_fix(said, verdict)
+    if from_agent and fix and not (fix.stands_alone and _DONE.search(words)):
+        fix = fix._replace(status=Status.SUGGESTED)  # an agent's advice is a guess until the person bears it out
+    reading = Reading(fix=fix, verdict=None if from_agent else verdict)
+    if trouble and trouble.confidence < NAMED and _only_an_outcome(trouble.error, reading):
         trouble = None
     if trouble and not (from_agent and fix is None):
         reading.attributes["error"] = trouble.error
@@ -84,9 +88,11 @@ def add_kind(memory: Memory, kind: Kind, confidence: float) -> None:
         memory.confidence = confidence if memory.kinds[0] == kind else memory.confidence
 
 
-def _only_an_outcome(symptom: str, fix: Fix | None) -> bool:
-    """ "That doesn't work" and "the error is gone" tell of an earlier error, not of a new one."""
-    return find_verdict([symptom]) is not None or (fix is not None and symptom in fix.words)
+def _only_an_outcome(symptom: str, reading: Reading) -> bool:
+    """Words such as "that doesn't work" and "the error is gone" tell of an earlier error, not of a new one."""
+    if reading.fix and symptom in reading.fix.words:
+        return True
+    return reading.verdict is not None and bool(_AN_EARLIER_ONE.match(symptom))
 
 
 def _read_the_person(said: list[str], reading: Reading) -> None:

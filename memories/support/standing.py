@@ -94,7 +94,7 @@ class Standing:
 
     @property
     def _marked_failed(self) -> bool:
-        return self.memory.attributes.get("status") == Status.FAILED
+        return bool(self.memory.attributes.get("status") == Status.FAILED)
 
 
 def days_kept(kind: Kind, config: BankConfig) -> int:

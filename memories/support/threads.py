@@ -12,11 +12,14 @@ from memories.support.errors import error_names, telling_terms
 from memories.support.kinds import Kind, Status
 from memories.support.models import FixReport
 from memories.support.reading import FIX_CONFIDENCE, Reading, add_kind, is_agents, words_of
-from memories.support.wording import tidy
+from memories.support.wording import rule, tidy
 
 REACH = 16  # statements back
 ONE_VISIT = timedelta(hours=2)  # between statements of separate documents
 FIELDS = ("kinds", "attributes", "confidence", "borrowed_from")
+
+_BY_ITSELF = rule(r"\b(?:never ?mind|nvm|(?:by|fixed|resolved) itself|on its own|no idea why|somehow)\b")
+_NO_ADVICE = rule(r"\?\W*$|\b(?:sorry|let me|i'll|i will|looking into|not seen|escalat\w+|moment|glad|thank\w*)\b")
 
 
 def follow_threads(bank: Bank, new: Sequence[tuple[Memory, Reading]]) -> None:
@@ -61,21 +64,20 @@ def inherit(facts: Sequence[Memory], statements: Sequence[Memory]) -> None:
 
 def _follow(memory: Memory, reading: Reading, earlier: list[Memory]) -> None:
     """`earlier` is the latest first."""
-    own = error_names(memory.attributes.get("error", ""))
+    own = memory.attributes.get("error", "")
     problem = next((each for each in earlier if Kind.ERROR in each.kinds and _may_be(each, own)), None)
     if problem is None:
         return
     since = earlier[: next(at for at, each in enumerate(earlier) if each is problem) + 1]
     fix, is_open = reading.fix, problem.attributes.get("status") != Status.RESOLVED
-    proposes = fix is not None and (fix.status != Status.SUGGESTED or is_agents(memory))
+    proposes = fix is not None and (fix.status != Status.SUGGESTED or _is_helpers(memory, problem))
     if fix and proposes and Kind.RESOLUTION not in memory.kinds and (is_open or len(since) <= 2):
         add_kind(memory, Kind.RESOLUTION, FIX_CONFIDENCE[fix.status])
         memory.attributes |= {"fix": fix.words, "status": fix.status}
     if Kind.RESOLUTION in memory.kinds:
-        if own or "error" not in memory.attributes:
-            _borrow(memory, problem)
+        _borrow(memory, problem)
         outcome = memory.attributes.get("status")
-    elif reading.verdict and (attempt := _attempt(since)):
+    elif reading.verdict and not _BY_ITSELF.search(memory.text) and (attempt := _attempt(since)):
         outcome = reading.verdict
         add_kind(attempt, Kind.RESOLUTION, FIX_CONFIDENCE[outcome])
         attempt.attributes = {"fix": tidy(words_of(attempt))} | attempt.attributes | {"status": outcome}
@@ -87,16 +89,22 @@ def _follow(memory: Memory, reading: Reading, earlier: list[Memory]) -> None:
         problem.attributes["status"] = Status.RESOLVED if outcome == Status.RESOLVED else Status.OPEN
 
 
-def _may_be(problem: Memory, names: set[str]) -> bool:
-    return not names or bool(names & error_names(problem.attributes.get("error", "")))
+def _may_be(problem: Memory, error: str) -> bool:
+    """A statement that names an error of its own follows on from that error alone."""
+    earlier = problem.attributes.get("error", "")
+    return not error or bool(error_names(error) & error_names(earlier) or telling_terms(error) & telling_terms(earlier))
 
 
 def _attempt(since: list[Memory]) -> Memory | None:
-    """What "that worked" speaks of: the last fix named, or else the agent's last words that were no question."""
+    """What "that worked" speaks of: the last fix named, or else the agent's last advice."""
     untried = list(takewhile(lambda memory: memory.attributes.get("status") != Status.FAILED, since))
     fixes = [memory for memory in untried if Kind.RESOLUTION in memory.kinds]
-    advice = [memory for memory in untried if is_agents(memory) and not memory.text.rstrip().endswith("?")]
+    advice = [memory for memory in untried if _is_helpers(memory, since[-1]) and not _NO_ADVICE.search(memory.text)]
     return next(iter(fixes + advice), None)
+
+
+def _is_helpers(memory: Memory, problem: Memory) -> bool:
+    return is_agents(memory) or bool(memory.speaker and problem.speaker and memory.speaker != problem.speaker)
 
 
 def _borrow(resolution: Memory, problem: Memory) -> None:

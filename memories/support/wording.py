@@ -6,13 +6,14 @@ LONGEST_PHRASE = 300
 
 _SENTENCE_END = regex.compile(r"(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.)\s+|\s*\n\s*|;\s+")
 _CLAUSE_END = regex.compile(
-    r",?\s+(?:but|so|because|since|although|though|however,?|whenever|and (?=(?:i|we|it|now|then|my|our|the)\b))\s*"
+    r",?\s+(?:but|so|because|since|although|though|however|whenever|and(?= (?:i|we|it|now|then|my|our|the)\b))\b,?\s*"
     r"|\s+[-–—]+\s+|—|,\s+(?:and\s+)?",
     regex.IGNORECASE,
 )
 _FILLER = regex.compile(
     r"^(?:(?:and|but|so|well|ok(?:ay)?|oh|ah|hi|hey|hello|also|then|anyway|actually|finally|eventually|in the end|fyi"
-    r"|btw|by the way|update|yes|yeah|yep|sure|thanks|ugh|never ?mind|nvm|just|simply|for the record)\b[\s,:!-]*)+",
+    r"|btw|by the way|update(?=:)|yes|yeah|yep|sure|thanks|ugh|never ?mind|nvm|just|simply"
+    r"|for the record)\b[\s,:!-]*)+",
     regex.IGNORECASE,
 )
 

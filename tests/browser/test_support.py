@@ -18,7 +18,7 @@ def test_an_admin_switches_the_policy_on_and_sees_what_expired(page, bank):
     assert ok(bank.get("/config"))["overrides"] == {"support_policy": True, "support_environment_days": 30}
 
     page.goto(bank_url(bank.id, "memories/"))
-    expect(page.locator(".memories tbody .badge")).to_have_count(4)
+    expect(page.locator(".memories tbody .badge")).to_have_text(["Preference", "Environment", "Resolution"])
     page.locator("summary", has_text="Kind").click()
     page.get_by_role("link", name="Environment", exact=True).click()
     expect(page.locator(".memories tbody tr")).to_have_count(1)

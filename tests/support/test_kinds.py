@@ -57,6 +57,13 @@ def test_a_fix_is_followed_through_a_conversation_however_it_is_sent(desk, sent)
     assert "keepalive_timeout" in offered(desk, "Bad gateway from billing again")
 
 
+def test_only_advice_is_credited_when_an_error_goes_away(bank):
+    bank.retain(f"{TURNS[0]}\nAssistant: Sorry about that, let me look.\nUser: Oh, it works now.", tags=ANA)
+    bank.retain("Ben: I get a KeyError.\nOlu: You could pin the SDK to 4.2.\nBen: That fixed it.", tags=BEN)
+    assert [each["attributes"]["fix"] for each in bank.memories(kind="resolution")] == ["pin the SDK to 4.2"]
+    assert bank.memory("billing")["attributes"]["status"] == "resolved"
+
+
 def test_one_persons_error_never_explains_anothers_fix(bank):
     bank.retain({"content": TURNS[0], "tags": ANA}, {"content": "I fixed it by clearing the cache.", "tags": BEN})
     assert "error" not in bank.memory("cache")["attributes"]
