@@ -18,7 +18,7 @@ from banks.models import Operation
 from banks.operations import jobs, queue
 from hindsight_web.celery import app
 from memories.end_users.links import prune_links
-from memories.end_users.usage import count_all_recalls
+from memories.end_users.usage import count_all_uses
 from memories.mental_models.refreshing import refresh_model
 from memories.mental_models.triggers import refresh_due_models
 from memories.observations.consolidating import consolidate
@@ -71,7 +71,7 @@ def work() -> None:
 
 
 def _retire_runs() -> None:
-    count_all_recalls()
+    count_all_uses()
     prune_runs()
 
 

@@ -15,7 +15,7 @@ from banks.models import Bank, Operation
 from banks.operations import queue
 from documents.library import no_document
 from documents.models import Chunk, Document, Submission
-from memories.end_users.usage import count_recalls
+from memories.end_users.usage import count_uses
 from memories.entities.resolving import drop_unmentioned
 from memories.models import Memory, Mention, RecallRun
 from memories.observations.dissolving import before_removing, clear_observations
@@ -75,7 +75,7 @@ def delete_memories(bank: Bank, memories: QuerySet[Memory]) -> int:
 
 def forget_runs(bank: Bank, subjects: set[str | None] | None) -> None:
     """Every recall that could have seen these end users' memories; with None, every recall."""
-    count_recalls(bank)
+    count_uses(bank)
     could_see = Q() if subjects is None else Q(subject=None) | Q(subject__in=subjects - {None})
     RecallRun.objects.filter(could_see, bank=bank).delete()
 

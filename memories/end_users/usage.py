@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import IntegrityError, connection, transaction
+from django.db.models import Q
 
 from banks.access import Access, lock_bank
 from banks.errors import NotFound
 from banks.models import Bank
+from memories.end_users.models import UncountedUse
 from memories.models import RecallRun
 
-RUNS_AT_ONCE = 100  # the bank's writers wait meanwhile
+ANSWERS_AT_ONCE = 100  # the bank's writers wait meanwhile
 
 # `given` has a row for each memory of each answer. A fact is also used when an observation speaks for it.
 _ADD = """
@@ -32,27 +35,36 @@ _ADD_RUNS = f"""
         FROM runs, jsonb_to_recordset(report -> 'lines') AS line (memory bigint, returned boolean)
         WHERE line.returned AND starts_with(caller, 'Key: ')
     ) {_ADD}"""
-_ADD_CITED = f"WITH given AS (SELECT 1 AS answer, now() AS at, unnest(%s::bigint[]) AS memory) {_ADD}"
+_ADD_OTHERS = f"""
+    WITH uses AS (
+        DELETE FROM memories_uncounteduse WHERE id = ANY(%s) RETURNING id, memory_ids, at
+    ), given AS (
+        SELECT id AS answer, at, (SELECT id FROM memories_memory WHERE public_id = wanted) AS memory
+        FROM uses, unnest(memory_ids) AS wanted
+    ) {_ADD}"""
 
 
-def count_recalls(bank: Bank) -> None:
-    """Call before reading the counts, and before deleting saved runs."""
-    waiting = list(RecallRun.objects.filter(bank=bank, counted=False).values_list("pk", flat=True))
-    for start in range(0, len(waiting), RUNS_AT_ONCE):
-        _add(bank, _ADD_RUNS, waiting[start : start + RUNS_AT_ONCE])
-
-
-def count_all_recalls() -> None:
-    for bank in Bank.objects.filter(pk__in=RecallRun.objects.filter(counted=False).values("bank")):
-        count_recalls(bank)
-
-
-def count_citations(access: Access, memory_ids: Sequence[int]) -> None:
+def note_use(access: Access, memory_ids: Sequence[UUID]) -> None:
+    """For an answer other than a recall's."""
     if memory_ids and access.actor.is_key:
-        _add(access.bank, _ADD_CITED, memory_ids)
+        with suppress(IntegrityError):  # the bank was just deleted
+            UncountedUse.objects.create(bank=access.bank, memory_ids=memory_ids)
+
+
+def count_uses(bank: Bank) -> None:
+    """Call before reading the counts, and before deleting saved runs."""
+    _add(bank, _ADD_RUNS, list(RecallRun.objects.filter(bank=bank, counted=False).values_list("pk", flat=True)))
+    _add(bank, _ADD_OTHERS, list(UncountedUse.objects.filter(bank=bank).values_list("pk", flat=True)))
+
+
+def count_all_uses() -> None:
+    runs, others = RecallRun.objects.filter(counted=False), UncountedUse.objects.all()
+    for bank in Bank.objects.filter(Q(pk__in=runs.values("bank")) | Q(pk__in=others.values("bank"))):
+        count_uses(bank)
 
 
 def _add(bank: Bank, sql: str, ids: Sequence[object]) -> None:
-    with suppress(NotFound), transaction.atomic(), connection.cursor() as cursor:  # the bank was just deleted
-        lock_bank(bank)
-        cursor.execute(sql, [list(ids)])
+    for start in range(0, len(ids), ANSWERS_AT_ONCE):
+        with suppress(NotFound), transaction.atomic(), connection.cursor() as cursor:  # the bank was just deleted
+            lock_bank(bank)
+            cursor.execute(sql, [list(ids[start : start + ANSWERS_AT_ONCE])])

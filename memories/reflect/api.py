@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from banks.access import Access, open_bank
 from banks.roles import Permission
 from banks.wire import BANK, ApiRequest, Moment
-from memories.end_users.usage import count_citations
+from memories.end_users.usage import note_use
 from memories.models import Memory
 from memories.observations.standing import source_ids
 from memories.reflect.answer import Answer
@@ -152,7 +152,7 @@ def reflect_on_memories(request: ApiRequest, bank_id: str, body: ReflectIn) -> R
 
 def reflect_reply(access: Access, body: ReflectIn) -> ReflectOut:
     answer, include = reflect(access, body), body.include or ReflectInclude()
-    count_citations(access, [finding.memory.pk for finding in answer.citations])
+    note_use(access, [finding.memory.public_id for finding in answer.citations])
     sent, received = answer.inquiry.tokens
     calls = include.tool_calls
     return ReflectOut(

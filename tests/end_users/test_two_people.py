@@ -19,6 +19,7 @@ from tests.teams.test_every_route import all_routes
 SENTENCES = (
     "I met {} and Okafor in {} yesterday.",
     "Okafor says that {} broke the login on {}.",
+    "I get ECONNREFUSED from {} on Node 20. Restarting {} fixed it.",
     "I prefer {} to {}.",
     "Okafor lives in {}, near {}.",
 )
@@ -117,6 +118,7 @@ def questions(key, bait, memory_id):
     for query in (*QUESTIONS, f"What about {bait}?"):
         yield key.post("/memories/recall", query=query, trace=True, include=EVERYTHING, budget="low")
     yield key.post("/memories/recall", query=QUESTIONS[1], types=["observation"], include=EVERYTHING, budget="low")
+    yield key.post("/context", query="I get ECONNREFUSED on Node 20.")
     for expected in (bait, memory_id):
         yield key.post("/memories/recall/why-not", query=QUESTIONS[1], expected=expected, budget="low")
     for query in (QUESTIONS[1], f"Who is {bait}?"):
@@ -146,6 +148,7 @@ def pages(person, bait, known, own_ids):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_neither_link_nor_key_yields_a_word_of_the_other(seed, server, bank, owner, agent, person):
     chance = random.Random(seed)
+    bank.configure(support_policy=seed % 2 == 0)
     one, other = mix(bank, owner, agent, chance)
     stored = bank.memories()
     for reader, hidden in ((one, other), (other, one)):
@@ -183,8 +186,8 @@ def test_neither_link_nor_key_yields_a_word_of_the_other(seed, server, bank, own
     bank.consolidate()
     assert {name: reply.text for name, reply in reads(one, own).items()} == before
 
-    kept = one.key.memories()
-    assert ok(bank.delete(f"/end-users/{other.tag}"))["receipt"]["memories"] > 5
+    kept, going = one.key.memories(), {each["text"] for each in other.key.memories()}
+    assert ok(bank.delete(f"/end-users/{other.tag}"))["receipt"]["memories"] == len(going)
     assert one.key.memories() == kept
     ok(bank.post("/documents/group/reprocess"))
     bank.settle()

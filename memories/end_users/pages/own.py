@@ -36,7 +36,7 @@ from memories.end_users.remembered import (
     grounds_of,
     words_of,
 )
-from memories.end_users.usage import count_recalls
+from memories.end_users.usage import count_uses
 from memories.pages.fields import ProseField
 from memories.paging import PAGE_LENGTH, Cursor, page_of
 from memories.passages import passage_of
@@ -63,7 +63,7 @@ def memories(request: HttpRequest, access: Access) -> HttpResponse:
     typed = request.GET.get("q", "").strip()[:LONGEST_SEARCH]
     older, newer = (Cursor.parse(text) if (text := request.GET.get(name)) else None for name in ("older", "newer"))
     if htmx_target(request) != "results":  # counted a moment ago, when the page was opened
-        count_recalls(access.bank)
+        count_uses(access.bank)
     only_guesses, guessed = request.GET.get("show") == "guesses", find_guesses(access, typed)
     listed = guessed if only_guesses else find_facts(access, typed)
     page = page_of(listed, older_than=older, newer_than=newer)
@@ -154,7 +154,7 @@ def pause(request: HttpRequest, access: Access, *, paused: bool) -> HttpResponse
 
 @own_page(Permission.READ)
 def download(request: HttpRequest, access: Access) -> HttpResponse:
-    count_recalls(access.bank)
+    count_uses(access.bank)
     headers = {"Content-Disposition": 'attachment; filename="remembered-about-me.json"'}
     options = {"indent": 2, "ensure_ascii": False}
     return JsonResponse(everything_about(access), headers=headers, json_dumps_params=options)
