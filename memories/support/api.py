@@ -1,6 +1,6 @@
 """Routes for support agents."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 from uuid import UUID
 
 from django.utils import timezone
@@ -33,7 +33,8 @@ class OutcomeIn(BaseModel):
 class OutcomeOut(BaseModel):
     success: bool = True
     id: UUID
-    status: Status
+    status: Status | None
+    skipped: Literal["paused"] | None
 
 
 @router.post(f"{BANK}/context", response=Context)
@@ -51,4 +52,5 @@ def report_outcome(request: ApiRequest, bank_id: str, memory_id: str, body: Outc
     """Records that a fix worked, which confirms it, or failed, after which it is no longer offered."""
     access = open_bank(request.auth, bank_id, to=Permission.WRITE)
     fix = parse_uuid(memory_id, "memory")
-    return OutcomeOut(id=fix, status=record_outcome(access, fix, worked=body.worked, tags=body.tags or ()))
+    status = record_outcome(access, fix, worked=body.worked, tags=body.tags or ())
+    return OutcomeOut(id=fix, status=status, skipped=None if status else "paused")

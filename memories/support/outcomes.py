@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from banks.access import Access, lock_bank
 from banks.errors import Refusal
+from banks.pauses import paused_among
 from documents.accepting import subject_for
 from memories.browsing import copies_of, find_memory
 from memories.models import Memory
@@ -17,13 +18,18 @@ from memories.support.sharing import shareable_fixes
 
 
 @transaction.atomic
-def record_outcome(access: Access, memory_id: UUID, *, worked: bool, tags: Sequence[str] = ()) -> Status:
-    """`tags` name who tried it. Someone who was only offered another's fix leaves that person's memory as it is."""
+def record_outcome(access: Access, memory_id: UUID, *, worked: bool, tags: Sequence[str] = ()) -> Status | None:
+    """`tags` name who tried it. Someone who was only offered another's fix leaves that person's memory as it is.
+
+    None if they have paused remembering.
+    """
     bank, subject = lock_bank(access.bank), subject_for(access, tags)
     fix = shareable_fixes(access).filter(public_id=memory_id).first() or find_memory(access, memory_id)
     if Kind.RESOLUTION not in fix.kinds:
         raise Refusal("This memory is not a fix. Send the id of a memory whose kind is resolution.")
     subject, status = subject or fix.subject, Status.RESOLVED if worked else Status.FAILED
+    if paused_among(bank, [subject, None]):
+        return None
     for copy in copies_of(fix).exclude(source_keys=[]):
         key = {"bank": bank, "document_id": copy.document_id, "source_key": copy.source_keys[0], "subject": subject}
         FixReport.objects.filter(**key).delete()

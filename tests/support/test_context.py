@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 from banks.keys import create_key
-from banks.models import ApiKey
+from banks.models import ApiKey, Bank
+from banks.pauses import set_paused
 from banks.roles import Role
 from memories.words import count_tokens
 from tests.harness import BankApi, ok
@@ -81,6 +82,22 @@ def test_a_shared_fix_is_the_error_the_service_and_the_fix_alone(server, owner, 
         ok(desk.delete("/documents/ana"))
         assert offered(ben, AGAIN, None) is None
     assert server.tables_holding("hunter2") == []
+
+
+def test_a_report_and_a_shared_fix_go_with_their_person(server, owner, desk):
+    desk.configure(support_share_fixes=True)
+    desk.retain(FIXED, tags=ANA)
+    fix, stored = desk.memory("port")["id"], Bank.objects.get(team=owner.team)
+    set_paused(stored, "cy", paused=True)
+    assert report(desk, fix, worked=False, tags=CY)["skipped"] == "paused"
+    assert offered(desk, AGAIN, CY)
+
+    report(desk, fix, worked=True, tags=["user:pademelon"])
+    assert "public.memories_fixreport" in server.tables_holding("pademelon")
+    ok(desk.delete("/end-users/user:pademelon"))
+    assert server.tables_holding("pademelon") == []
+    ok(desk.delete("/end-users/user:ana"))
+    assert offered(desk, AGAIN, BEN) is None
 
 
 def test_the_example_offers_the_first_fix_to_a_second_visit_and_a_second_person(server, key):
