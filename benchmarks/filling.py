@@ -22,7 +22,7 @@ OWN_SHARE = 0.7  # of a variant's words and of its vector; the rest comes from a
 def fill(bank: Bank, count: int) -> None:
     """Each variant blends two real memories, so the vectors cluster as real ones do. Each round is a day earlier."""
     rows = Embedding.objects.filter(bank_id=bank.pk).select_related("memory").order_by("memory")
-    real = [(row.memory, row.vector.to_numpy().astype(np.float32)) for row in rows]
+    real = [(row.memory, np.array(row.vector, dtype=np.float32)) for row in rows]
     entities = {memory.pk: list(memory.mentions.values_list("entity", flat=True)) for memory, _ in real}
     chance, noise = random.Random(1), np.random.default_rng(1)
     wanted = enumerate(islice(cycle(real), count))
