@@ -12,6 +12,7 @@ from django.db import transaction
 
 from banks.access import lock_bank
 from banks.models import Bank
+from memories.entities.counting import recount
 from memories.models import Embedding, Memory, Mention
 from memories.search.indexing import add_to_index, derive_fields
 
@@ -42,6 +43,9 @@ def fill(bank: Bank, count: int) -> None:
                 for entity in entities[memory.pk]
             )
             add_to_index(bank, variants, vectors)
+    with transaction.atomic():
+        lock_bank(bank)
+        recount(bank.entities.values_list("pk", flat=True))
 
 
 def _variant(bank: Bank, memory: Memory, other: Memory, round_: int) -> Memory:
