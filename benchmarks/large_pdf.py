@@ -63,8 +63,8 @@ class Result:
     retains: list[float]
 
 
-def report_pdf(pages: int) -> bytes:
-    """About 550 words a page. New people and places keep appearing, as they do in a long report."""
+def report_pdf(pages: int, lines_a_page: int) -> bytes:
+    """About 12 words a line. New people and places keep appearing, as they do in a long report."""
     chance = random.Random(pages)
 
     def name() -> str:
@@ -72,7 +72,7 @@ def report_pdf(pages: int) -> bytes:
 
     def page() -> str:
         people, places, lines = [f"{name()} {name()}" for _ in range(2)], [name(), name()], list[str]()
-        while len(lines) < LINES_A_PAGE:
+        while len(lines) < lines_a_page:
             paragraph = " ".join(sentence(people, places) for _ in range(chance.randint(3, 6)))
             lines += [*textwrap.wrap(paragraph, 92), ""]
         return "\n".join(lines)
@@ -112,8 +112,8 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def measure(http: httpx.Client, pages: int, worker_pid: int | None) -> Result:
-    bank, data, ended = BankApi(http, f"large-pdf-{uuid.uuid4().hex[:8]}"), report_pdf(pages), Event()
+def measure(http: httpx.Client, pages: int, lines: int, worker_pid: int | None) -> Result:
+    bank, data, ended = BankApi(http, f"large-pdf-{uuid.uuid4().hex[:8]}"), report_pdf(pages, lines), Event()
     bank.retain("The lighthouse key hangs in the harbour office.")
 
     def sample(every: float, reading: Callable[[], float]) -> list[float]:
@@ -165,6 +165,7 @@ def show(result: Result) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pages", type=int, nargs=2, default=[100, 1000], metavar=("SHORT", "LONG"))
+    parser.add_argument("--lines", type=int, default=LINES_A_PAGE, help="the least number of lines on a page")
     parser.add_argument("--url", help="a running server")
     parser.add_argument("--worker-pid", type=int, help="with --url, the process of its worker on this machine")
     options = parser.parse_args()
@@ -176,10 +177,10 @@ def main() -> int:
             stack.enter_context(server)
             url, key, worker_pid = server.url, server.bootstrap(), server.worker_pid()
         http = stack.enter_context(httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=600))
-        measure(http, 2, None)  # or loading the models would flatter the ratio, by slowing the short file
+        measure(http, 2, options.lines, None)  # or loading the models would flatter the ratio, by slowing the short file
         results = []
         for pages in options.pages:
-            results.append(measure(http, pages, worker_pid))
+            results.append(measure(http, pages, options.lines, worker_pid))
             show(results[-1])
     short, long = results
     ratio, allowed = long.seconds / short.seconds, MOST_SLOWDOWN * long.pages / short.pages

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, combinations_with_replacement, repeat
 
 import regex
 import sentencex
 from semantic_text_splitter import TextSplitter
 
-from documents.splitting.statement import ERASED, Statement
+from documents.splitting.statement import ERASED, LONGEST_STATEMENT, Statement
 
 Span = tuple[int, int]
 Cutter = Callable[[str, int, int, int], Iterator[Span]]
@@ -70,6 +70,15 @@ def with_lead_ins(text: str, statements: list[Statement]) -> list[Statement]:
             statement = replace(statement, words=f"{lead_in} {statement.words[bullet.end() if bullet else 0 :]}")
         result.append(statement)
     return result
+
+
+def joined_parts(text: str, statement: Statement) -> list[Statement]:
+    """Each run of its sentences, any of which may have been a statement before a pronoun joined the next to it."""
+    if statement.words != text[statement.start : statement.end] or not _LEANS_BACK.search(statement.words, 1):
+        return [statement]
+    spans = list(_sentence_spans(text, statement.start, statement.end, LONGEST_STATEMENT))
+    runs = ((first[0], last[1]) for first, last in combinations_with_replacement(spans, 2))
+    return [statement, *(replace(statement, words=text[start:end], start=start, end=end) for start, end in runs)]
 
 
 def _introduces(statement: Statement) -> bool:

@@ -17,7 +17,7 @@ from banks.tags import subject_of
 from documents.items import Item
 from documents.library import chunks_by_item, item_of
 from documents.models import Chunk, Document, Submission
-from documents.splitting import Piece, blank, pack, split_statements
+from documents.splitting import Piece, blank, joined_parts, pack, split_statements
 from memories.llm import configured_model
 from memories.models import Memory
 from memories.retain.drafts import Draft, Progress, complete, local_drafts, salient, statement_key
@@ -104,7 +104,8 @@ def without_erased(bank: Bank, item: Item, erased_keys: set[str]) -> Item:
     if not erased_keys:
         return item
     statements = split_statements(item.text, bank.config.with_strategy(item.strategy).retain_chunk_size)
-    spans = [(each.start, each.end) for each in statements if statement_key(bank, each) in erased_keys]
+    parts = (part for statement in statements for part in joined_parts(item.text, statement))
+    spans = [(each.start, each.end) for each in parts if statement_key(bank, each) in erased_keys]
     return with_text_blanked(item, blank(item.text, spans))
 
 

@@ -126,3 +126,11 @@ def test_clearing_one_type_keeps_the_rest_and_the_text_can_be_retained_again(ban
     assert texts(bank) == ["Assistant: I booked the lake"]
     bank.retain(chat, document_id="chat")
     assert texts(bank) == sorted(chat.split("\n"))
+
+
+def test_an_erased_sentence_stays_gone_when_a_pronoun_joins_the_next_to_it(server, bank):
+    bank.retain("The lift is broken. Ottoline Varga is vegan.", document_id="staff")
+    ok(bank.delete(f"/memories/{bank.memory('vegan')['id']}"))
+    bank.retain("The lift is broken. Ottoline Varga is vegan. She plays chess.", document_id="staff")
+    assert server.tables_holding("Ottoline") == []
+    assert sorted(texts(bank)) == ["She plays chess.", "The lift is broken."]
