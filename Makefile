@@ -7,14 +7,17 @@ UV := env uv
 SYNC := $(UV) sync --locked --inexact --no-compile-bytecode
 RUN := $(UV) run --no-sync
 
-.PHONY: run test lint browser install uv
+.PHONY: run test test-all lint browser install uv
 
 run: uv  ## make run SERVE_ARGS="--port 9000"
 	@$(SYNC) --no-dev
 	@exec $(RUN) hindsight-web serve $(SERVE_ARGS)
 
 test: browser  ## make test PYTEST_ARGS="tests/banks -x"
-	$(RUN) pytest $(PYTEST_ARGS)
+	$(RUN) pytest -n 2 -m "not slow" $(PYTEST_ARGS)
+
+test-all: browser
+	$(RUN) pytest -n 2 $(PYTEST_ARGS)
 
 # Loading the settings makes a data folder, which should not be the real one.
 lint: export HINDSIGHT_DATA_DIR := $(CURDIR)/.tools/lint-data

@@ -1,4 +1,4 @@
-"""One real server runs for the whole test run, and this process shares its database. Each test has its own team."""
+"""One real server runs for each process of a test run, which shares its database. Each test has its own team."""
 
 import os
 import shutil
@@ -26,6 +26,19 @@ django.setup()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+pytest_plugins = ["tests.llm.served"]
+LONGEST_FIRST = ["browser", "jobs", "teams", "server"]
+SHARES_A_SERVER_WITH = {"reflect": "jobs"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """In a parallel run a folder stays in one process, so that its browser or its extra server starts once."""
+    groups = {item: SHARES_A_SERVER_WITH.get(item.path.parent.name, item.path.parent.name) for item in items}
+    for item, group in groups.items():
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: [*LONGEST_FIRST, groups[item]].index(groups[item]))
 
 
 def pytest_unconfigure():

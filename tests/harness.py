@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +17,13 @@ from hindsight_web.state import socket_dir
 
 PASSWORD = "plum orchard lantern"
 PATIENCE = 120  # seconds: only a failing test waits this long
+
+
+def launch_browser(playwright):
+    """The headless shell opens a page several times faster than the whole browser. With neither, Playwright's own."""
+    return playwright.chromium.launch(
+        executable_path=shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    )
 
 
 def eventually(condition, seconds=PATIENCE):
@@ -88,12 +96,12 @@ class Server:
                 "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables "
                 "WHERE schemaname NOT IN ('pg_catalog', 'information_schema')"
             ).fetchall()
-            holds = "strpos(lower(whole::text), lower(%s)) > 0 OR strpos(whole::text, %s) > 0"
-            return [
-                table
-                for (table,) in tables
-                if database.execute(f"SELECT FROM {table} AS whole WHERE {holds}", [word, word.encode().hex()]).rowcount
-            ]
+            holding = (
+                "SELECT FROM (SELECT lower(whole::text) AS spelled FROM {} AS whole OFFSET 0) AS every_row "
+                "WHERE strpos(spelled, lower(%s)) > 0 OR strpos(spelled, %s) > 0"
+            )
+            values = [word, word.encode().hex()]
+            return [table for (table,) in tables if database.execute(holding.format(table), values).rowcount]
 
     def client(self, key):
         return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {key}"}, timeout=PATIENCE)

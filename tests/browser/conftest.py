@@ -2,12 +2,12 @@
 
 import os
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.checks import DESKTOP, session_cookie
+from tests.harness import launch_browser
 
 PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -18,7 +18,7 @@ def browser():
     # Playwright runs an event loop in this thread, which Django takes for async code.
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield launch_browser(playwright)
     del os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"]
 
 

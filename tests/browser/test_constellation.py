@@ -33,7 +33,7 @@ def assert_readable(page):
 
 
 def test_exploring_the_constellation(page, bank, server):
-    bank.retain("Paul Marchetti works in Lisbon.", "=cmd() runs on Quuxian.", timestamp="2025-01-05")
+    bank.retain("Paul Marchetti works in Lisbon.", "=cmd() runs on Zorblandic.", timestamp="2025-01-05")
     bank.retain("Ingrid Holm visited Lisbon.", {"content": HOSTILE, "entities": [{"text": "<b>{{ x }}"}]})
     page.goto(f"{BANK}memories/")
     page.get_by_label("Layout").get_by_role("link", name="Constellation").click()
@@ -56,18 +56,18 @@ def test_exploring_the_constellation(page, bank, server):
 
     page.keyboard.press("/")
     page.keyboard.type("quuxian")
-    expect(page.locator(".map-list .match")).to_contain_text("=cmd() runs on Quuxian.")
+    expect(page.locator(".map-list .match")).to_contain_text("=cmd() runs on Zorblandic.")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     press_on(page, panel.get_by_role("link", name="Correct"))
-    panel.get_by_label("Memory", exact=True).fill("It ran on Quuxian.")
+    panel.get_by_label("Memory", exact=True).fill("It ran on Zorblandic.")
     press_on(page, panel.get_by_role("button", name="Save correction"))
-    expect(labels.filter(has_text="It ran on Quuxian.")).to_be_visible()
+    expect(labels.filter(has_text="It ran on Zorblandic.")).to_be_visible()
     expect(page.locator("#sidebar [aria-current]")).to_have_text("Constellation")
     press_on(page, panel.get_by_role("link", name="Erase"))
     press_on(page, page.get_by_role("button", name="Erase for good"))
     expect(page).to_have_url(re.compile(r"/constellation/\?q=quuxian$"))
-    assert server.tables_holding("Quuxian") == []
+    assert server.tables_holding("Zorblandic") == []
 
     page.get_by_role("link", name="Clear filters").click()
     page.locator("summary", has_text="Entity").click()

@@ -145,7 +145,7 @@ def pages(person, bait, known, own_ids):
         yield person.submit(f"{person.home}{each}/forget/")
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_neither_link_nor_key_yields_a_word_of_the_other(seed, server, bank, owner, agent, person):
     chance = random.Random(seed)
     bank.configure(support_policy=seed % 2 == 0)

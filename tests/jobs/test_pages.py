@@ -38,7 +38,7 @@ def test_each_page_costs_the_same_at_any_size(bank, owner):
     assert cost(1) == cost(15)
 
 
-@pytest.mark.parametrize("chunk_size", [3000, 1_000_000])
+@pytest.mark.parametrize("chunk_size", [pytest.param(3000, marks=pytest.mark.slow), 1_000_000])
 def test_a_long_document_is_shown_a_little_at_a_time(bank, owner, chunk_size):
     bank.configure(retain_extraction_mode="chunks", retain_chunk_size=chunk_size)
     bank.retain(" ".join(f"Boat {number} lies at the north pier." for number in range(3000)), document_id="boats")

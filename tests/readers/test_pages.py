@@ -47,10 +47,12 @@ def test_a_scanned_page_is_read_in_its_place():
     assert read("mixed.pdf", mixed.getvalue()) == f"First page.\n\n{NOTICE}\n\nLast page."
 
 
+@pytest.mark.slow
 def test_a_photo_taken_sideways_is_read():
     assert read("notice.jpeg", files.jpeg(NOTICE, sideways=True)) == NOTICE
 
 
+@pytest.mark.slow
 def test_a_scan_fed_upside_down_is_read():
     assert read("notice.png", files.saved(files.picture(NOTICE).rotate(180), "PNG")) == NOTICE
 

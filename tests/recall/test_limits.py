@@ -23,6 +23,7 @@ def access(bank, owner):
     bank.delete()  # or every later scan for erased words would read it
 
 
+@pytest.mark.slow
 def test_a_narrow_filter_returns_all_that_it_leaves_of_a_bank_with_an_approximate_index(bank, access, monkeypatch):
     fill(access.bank, scope.EXACT_SCAN_LIMIT // 2)  # enough for the worker to leave the index alone
     bank.retain(*LEGAL, tags=["legal"])

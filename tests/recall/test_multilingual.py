@@ -1,5 +1,6 @@
 """A server that changes to the multilingual embedder, given as a local folder."""
 
+import pytest
 from huggingface_hub import snapshot_download
 
 from memories.inference.checkpoints import FILES, PINNED_REVISIONS, POOLING_FILE
@@ -14,6 +15,7 @@ NOTES = {
 }
 
 
+@pytest.mark.slow
 def test_old_memories_are_embedded_again_and_then_found_across_languages(another_server):
     folder = f"{MODELS_DIR}/multilingual-checkpoint"
     snapshot_download(MODEL, revision=PINNED_REVISIONS[MODEL], local_dir=folder, allow_patterns=[*FILES, POOLING_FILE])

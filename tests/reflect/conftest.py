@@ -3,7 +3,6 @@ import pytest
 from banks.keys import create_key
 from banks.roles import Role
 from tests.harness import BankApi
-from tests.jobs.conftest import model, model_http, model_server, new_model_bank, scripted  # noqa: F401
 from tests.reflect.steps import BEES, CELLO
 
 
@@ -22,7 +21,7 @@ def as_caller(server, owner, bank):
 
 
 @pytest.fixture
-def llm_bank(new_model_bank):  # noqa: F811
+def llm_bank(new_model_bank):
     """On the server with a scripted model, which nothing but reflect calls."""
     bank = new_model_bank()
     bank.configure(retain_extraction_mode="chunks", enable_observations=False)

@@ -1,20 +1,20 @@
 """The Reflect page while a language model works."""
 
-import shutil
-
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.checks import bank_url
-from tests.harness import PASSWORD, PATIENCE, eventually
+from tests.harness import PASSWORD, PATIENCE, eventually, launch_browser
 from tests.jobs.steps import HELD
 from tests.llm.scripted import Reply
 from tests.reflect.steps import BEES, ROOFTOP, citing, step
 
 
+@pytest.mark.slow
 def test_steps_are_shown_a_run_is_cancelled_and_a_failure_is_quoted(llm_bank, model, model_server):
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=model_server.url)
+        page = launch_browser(playwright).new_page(base_url=model_server.url)
         page.goto(bank_url(llm_bank.id, "reflect/"))
         page.locator("[name=login]").fill("owner@example.org")
         page.locator("[name=password]").fill(PASSWORD)

@@ -99,7 +99,9 @@ def test_after_kill_9_it_starts_again_with_its_data_and_no_network(running):
     assert not family & living().keys()
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "sigterm"])
+@pytest.mark.parametrize(
+    "ending", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGTERM], ids=["ctrl-c", "sigterm"]
+)
 def test_stopping_ends_every_child(running, ending):
     children = {running.worker_pid(), postgres_pid(running)}
     family = descendants(running.process.pid)
@@ -112,6 +114,7 @@ def test_stopping_ends_every_child(running, ending):
     assert "Traceback" not in running.log.read_text()
 
 
+@pytest.mark.slow
 def test_bootstrap_works_with_no_server_and_one_that_starts_meanwhile_waits_for_it(installed):
     installed.stop()
     command = [sys.executable, "-m", "hindsight_web", "bootstrap", "--email", "Owner@Example.org"]

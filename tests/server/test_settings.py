@@ -11,6 +11,7 @@ def serve(folder, **environ):
     return Server(folder, **environ).command("serve", "--port", "0")
 
 
+@pytest.mark.slow
 def test_a_server_follows_its_environment(another_server):
     settings = {"HINDSIGHT_API_RETAIN_CHUNK_SIZE": "900", "HINDSIGHT_ALLOWED_HOSTS": "memory.example, other.example"}
     with another_server(**settings) as server:

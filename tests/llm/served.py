@@ -1,4 +1,4 @@
-"""The folder shares one server whose language and vision models are scripted. Each test has a bank of its own."""
+"""Fixtures for one shared server whose language and vision models are scripted. Each test has a bank of its own."""
 
 import uuid
 
@@ -8,13 +8,13 @@ from tests.harness import BankApi, ok
 from tests.llm.scripted import ScriptedModel
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def scripted():
     with ScriptedModel() as running:
         yield running
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def model_server(another_server, scripted):
     settings = {"HINDSIGHT_API_LLM_MAX_RETRIES": "0", "HINDSIGHT_API_RETAIN_EXTRACTION_MODE": "verbose"}
     with another_server(**scripted.environ(vision=True), **settings) as running:
@@ -22,7 +22,7 @@ def model_server(another_server, scripted):
     assert "Traceback" not in running.log.read_text(), running.log.read_text()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def model_http(model_server):
     with model_server.client(model_server.bootstrap()) as client:
         model_server.worker_pid()  # a synchronous retain does not wait for a worker that is still starting
