@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, StrictBool
 from banks.access import open_bank, open_bank_if_present
 from banks.roles import Permission
 from banks.wire import BANK, ApiRequest, Tags, parse_moment, parse_uuid
+from memories.end_users.usage import note_use
 from memories.support.context import Context, build_context
 from memories.support.kinds import Status
 from memories.support.outcomes import record_outcome
@@ -44,7 +45,10 @@ def get_context(request: ApiRequest, bank_id: str, body: ContextIn) -> Context:
     now = parse_moment(body.query_timestamp, "query_timestamp") if body.query_timestamp else timezone.now()
     if access is None:  # a new user's first visit
         return Context(attributes=read(body.query).attributes)
-    return build_context(access, body.query, body.tags or (), body.max_tokens, now)
+    context = build_context(access, body.query, body.tags or (), body.max_tokens, now)
+    quoted = (context.resolution, *context.failed_fixes, *context.preferences, *context.environment)
+    note_use(access, [each.id for each in quoted if each])
+    return context
 
 
 @router.post(f"{BANK}/memories/{{memory_id}}/outcome", response=OutcomeOut)

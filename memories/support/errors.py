@@ -32,7 +32,8 @@ _CODES = rule(
     rf"|\b(?P<it>[45]\d\d)(?:s? (?:errors?|responses?|status)|:? \(?(?:{_REASONS}|gateway time-?out))\b"
     rf"|\b{_GETTING} (?:(?:an?|the|that|this|same|random|intermittent|constant|lots of|back) ){{0,3}}"
     rf"(?P<it>4(?:0[1-9]|[12]\d)|50[0-4]|400)(?:'?s)?\b{_UNITS}"
-    r"|\b(?:an?|the|that) (?P<it>4(?:0[0-9]|[12]\d)|50[0-4])(?= (?:from|on|when|whenever|again|is|was|went)\b)"
+    r"|\b(?:an?|the|that) (?P<it>4(?:0[0-9]|[12]\d)|50[0-4])(?=[,;.!]?$|[,;]| (?:from|on|when|again|is|was|went|and"
+    r"|but)\b)"
     r"|\b(?P<it>4(?:0[1-9]|[12]\d)|50[1-4])'?s\b"
     r"|\berror(?: code)?:? #?(?P<it>(?-i:[A-Z]{0,8}[-_]?\d[\w-]{1,20}))"
     rf"|\b{_GETTING} (?:(?:an?|the|this|same) ){{0,2}}[`'\"]?(?P<it>(?-i:[A-Z]{{2,20}}_[A-Z0-9_]{{2,50}}"
@@ -87,7 +88,8 @@ _ACTS = (
     r"|pull|work)"
 )
 _SYMPTOM = rule(
-    r"\b(?:errors?|errored|erroring|exceptions?|stack ?trace|traceback|fails|failing|crash(?:es|ing)"
+    r"\b(?:errors?|errored|erroring|exceptions?|stack ?trace|traceback|fails|failing|crash(?:es|ing)|(?:a|the"
+    r"|this) crash|broke (?:our|the)|(?:blows?|blowing|blew) up|fell over"
     r"|(?<!\b(?:i|he|she|we|they|car) )(?:crashed|failed)|hangs(?! out)|(?<=(?:is|was|keeps) )hanging(?! out| in"
     r"| with)|freezes|froze|(?:is|are"
     r"|'s) broken"

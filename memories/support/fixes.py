@@ -8,7 +8,8 @@ from memories.support.wording import clauses, rule, tidy
 _MENDED = r"(?:fixed|solved|resolved|cured|sorted|cleared|unblocked|worked around|got around|got past)"
 _HELPED = (
     rf"(?:(?:{_MENDED}|fixes|solves|resolves|got rid of|took care of) (?:it|that|this|things|everything|me|us|them"
-    r"|(?:the|my|our) \w+|(?-i:[A-Z]\w+))|did the (?:trick|job)|did it\b|made (?:it|the \w+) (?:go away|work|disappear)"
+    r"|(?:the|my|our) \w+|(?-i:[A-Z]\w+))|did the (?:trick|job)|did it\b|got (?:it|us|them|things) (?:through|going"
+    r"|working|running|back|past)|made (?:it|the \w+) (?:go away|work|disappear)"
     r"|was the (?:fix|solution|answer|culprit|cause|problem|issue)|(?:worked|helped)(?= ?(?:$|[,.!]|for (?:me|us)"
     r"|like a|perfectly)))"
 )
@@ -20,7 +21,8 @@ _IS_WELL = (
     r"|back to normal|(?:stable|fine|good|healthy|no (?:issues|problems)) (?:ever )?since|(?:we're|i'm|looks"
     r"|all) good|(?:has|have)(?:n't| not) (?:happened|come back|seen it)|never came back|up and running"
     r"|problem solved|no more (?:\w+ )?(?:errors?|crashes)"
-    r"|(?:errors?|crashes|timeouts|\d{3}s) stopped|no longer (?:get\w*|see\w*|fail\w*|crash\w*|happen\w*))"
+    r"|(?:errors?|crash(?:es)?|timeouts|problem|issue|\d{3}s) stopped|no longer (?:get\w*|see\w*|fail\w*|crash\w*"
+    r"|happen\w*))"
 )
 _NO_HELP = (
     r"(?:(?:did|does|has)(?:n't| not) (?:\w+ly |seem to )?(?:work|help|fix|solve|resolve|change anything|do anything"
@@ -54,13 +56,14 @@ _STATED = [
 _IMPLIED = [
     rule(rf"\b(?:{_IS_WELL}|stopped)(?: \w+){{0,3}}? (?:after|once|when|since|as soon as) (?P<it>.+)"),
     rule(
-        rf"\b(?:after|once) (?P<it>.+?),? (?:it|the \w+|everything|things)\b.{{0,30}}?(?:{_IS_WELL}|works"
+        rf"\b(?:after|once) (?P<it>.+),? (?:it|the \w+|everything|things)\b.{{0,30}}?(?:{_IS_WELL}|works"
         r"|worked|stopped)"
     ),
     rule(r"\bturn(?:s|ed) out,? (?:that |to be |it was )?(?P<it>.+)"),
     rule(
         r"\b(?:the (?:real |actual )?(?:problem|issue|cause|culprit|reason|trick) was|was (?:caused by|due to|because)"
-        r"|(?:traced|tracked) it (?:back |down )?to) (?:that |to |of )?(?P<it>.+)"
+        r"|(?:traced|tracked)(?: it| that)? (?:back |down )?to|(?:came|boiled|was) down to) (?:that |to "
+        r"|of )?(?P<it>.+)"
     ),
     rule(r"\b(?:until|(?:i|we) (?:just |only )?(?:had|needed) to|ended up) (?P<it>(?!now|today|then|\d).+)"),
 ]

@@ -14,7 +14,7 @@ _REPLIES = (
 )
 _STATED = rule(
     r"\b(?:prefer(?:s|red|ence|ably)?|(?:'d|would) (?:much )?rather|works? (?:best|better) for me"
-    r"|i find .{1,40} (?:easier|clearer|more (?:helpful|useful))|from now on"
+    r"|i find .{1,40} (?:easier|clearer|more (?:helpful|useful))|^no .{1,30} please|from now on"
     r"|going forward|in (?:the )?future,|(?:call|address) me (?:as )?(?-i:[A-Z])\w+|favou?rite (?:editor"
     r"|language|tool|shell)"
     r"|(?:contact|reach|notify|message|ping) me (?:by|via|on|over|through)|(?:e-?mail|text) me instead|(?:never"

@@ -6,7 +6,8 @@ LONGEST_PHRASE = 300
 
 _SENTENCE_END = regex.compile(r"(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.)\s+|\s*\n\s*|;\s+")
 _CLAUSE_END = regex.compile(
-    r",?\s+(?:but|so|because|since|although|though|however|whenever|and(?= (?:i|we|it|now|then|my|our|the)\b))\b,?\s*"
+    r",?\s+(?:but|so|because|since|although|though|however|whenever|until|and(?= (?:i|we|it|now|then|my|our|the"
+    r"|\w+ing \S+)\b))\b,?\s*"
     r"|\s+[-–—]+\s+|—|,\s+(?:and\s+)?",
     regex.IGNORECASE,
 )

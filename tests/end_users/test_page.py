@@ -42,6 +42,13 @@ def test_each_thing_shows_its_origin_and_use_and_a_guess_shows_its_grounds(bank,
     assert mara.rows(q="Node")[0][1].endswith("used 3 times")
 
 
+def test_a_support_context_counts_as_a_use(bank, person):
+    bank.configure(support_policy=True)
+    bank.retain(chat("I prefer numbered steps."), **MARA)
+    assert "numbered steps" in ok(bank.post("/context", query="My login fails.", **MARA))["text"]
+    assert person(tag="user:mara").rows()[0][1].endswith("used once")
+
+
 def test_a_change_reaches_every_copy_of_theirs_and_survives_a_reprocess(server, bank, person):
     said = chat("I take Zolvarine daily.", "Noted for your file.", "I run Node 18.")
     for session in ("monday", "friday"):
