@@ -108,7 +108,9 @@ def measure(http: httpx.Client, locomo: Path, sizes: list[int]) -> bool:
     banks = [sized_bank(http, corpora, size) for size in sizes]
     small, large = (addresses(bank, corpora[0].questions[0].text) for bank in banks)
     owner = Membership.objects.filter(team__bank__public_id=banks[0].id).earliest("pk")
-    with httpx.Client(base_url=http.base_url, cookies={"sessionid": session_cookie(owner)}, timeout=PATIENCE) as browser:
+    with httpx.Client(
+        base_url=http.base_url, cookies={"sessionid": session_cookie(owner)}, timeout=PATIENCE
+    ) as browser:
         outcomes = [compare(browser, name, small[name], large[name]) for name in small]
     return all(outcomes)
 

@@ -17,6 +17,8 @@ commands:
         Run everything, by default at http://127.0.0.1:8888. Start here.
   bootstrap --email EMAIL
         Create the owner, with the password in HINDSIGHT_OWNER_PASSWORD, and print an API key.
+  demo [--email EMAIL]
+        Fill a new bank with a fictional support desk, to see what the dashboard does.
   changepassword EMAIL
         Type a new password for someone who has lost theirs.
   resetpassword EMAIL [--remove-two-step]

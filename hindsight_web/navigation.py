@@ -25,6 +25,7 @@ class Entry:
 
 
 BANK_PAGES = [
+    Entry("", "Overview", "bank", "overview"),
     Entry("Inspect", "Memories", "memories", "memories"),
     Entry("Inspect", "Constellation", "constellation", "constellation"),
     Entry("Inspect", "Entities", "entities", "entity"),
@@ -53,6 +54,8 @@ class Link:
 
     @property
     def is_current(self) -> bool:
+        if self.entry.url_name == "bank":  # every page's address begins with the Overview's
+            return self.path == unquote(self.url)
         return self.path.startswith(unquote(self.url))
 
     @property

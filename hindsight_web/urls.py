@@ -7,6 +7,8 @@ PAGES = [
     "hindsight_web.frame",
     "hindsight_web.first_run",
     "memories.pages",
+    "memories.overview.pages",
+    "memories.sample.pages",
     "memories.constellation.pages",
     "memories.entities.pages",
     "memories.observations.pages",

@@ -24,6 +24,7 @@ from memories.mental_models.triggers import refresh_due_models
 from memories.observations.consolidating import consolidate
 from memories.recall.runs import prune_runs
 from memories.retain.running import apply_and_refine
+from memories.sample.filling import fill_sample
 from memories.search.upkeep import maintain_vectors
 
 logger = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ HANDLERS: dict[str, Callable[[jobs.Job], object]] = {
     Operation.Kind.REPROCESS: apply_and_refine,
     Operation.Kind.CONSOLIDATION: consolidate,
     Operation.Kind.REFRESH_MODEL: refresh_model,
+    Operation.Kind.SAMPLE: fill_sample,
 }
 
 

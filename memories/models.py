@@ -114,6 +114,8 @@ class Memory(models.Model):
             models.Index(
                 fields=["bank", "id"], condition=Q(consolidated_at=None, retired_at=None), name="memory_unconsolidated"
             ),
+            models.Index(fields=["bank"], condition=Q(consolidation_failed_at__isnull=False), name="memory_failed"),
+            models.Index(fields=["bank", "updated_at"], name="memory_updated"),
             models.Index(fields=["bank", "fingerprint"], name="memory_fingerprint"),
             models.Index(fields=["bank", "subject"], condition=~Q(kinds=[]), name="memory_of_a_kind"),
             GinIndex(fields=["tags"], name="memory_tags"),

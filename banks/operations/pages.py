@@ -46,7 +46,7 @@ def list_operations(request: HttpRequest, access: Access) -> HttpResponse:
         "rows": [(operation, tokens.get(operation.pk)) for operation in page],
         "states": [(name, counts[name or "all"]) for name in STATES],
         "state": state,
-        "kinds": Operation.Kind.choices,
+        "kinds": [choice for choice in Operation.Kind.choices if choice[0] != Operation.Kind.SAMPLE],
         "kind": kind,
         "spending": _spending(access),
         "no_worker": not queue.worker_is_running(),

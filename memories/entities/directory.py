@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from django.db.models import Count, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models import BooleanField, Count, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce, Left
 
 from banks.access import Access
@@ -31,9 +32,9 @@ def search_entities(access: Access, words: str = "", kind: str = "") -> QuerySet
     entities = _names(access).filter(memory_count__gt=0).order_by("-memory_count", "pk")
     if words:
         found = _names(access).filter(key__contains=key_of(words)).order_by("-memory_count")
-        entities = entities.filter(
-            pk__in=list(found.values_list(Coalesce("merged_into", "pk"), flat=True)[:MOST_FOUND])
-        )
+        mains = id_array(found.values_list(Coalesce("merged_into", "pk"), flat=True)[:MOST_FOUND])
+        # As one array: a thousand parameters take longer to prepare than the search does to run.
+        entities = entities.filter(RawSQL(f"memories_entity.id = ANY({mains})", [], BooleanField()))
     return entities.filter(kind=kind) if kind else entities
 
 

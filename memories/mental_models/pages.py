@@ -1,7 +1,6 @@
 """The Mental models pages. A model's id may hold "/", so it goes in the query string."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from django.contrib import messages
@@ -20,8 +19,8 @@ from banks.roles import Permission
 from memories.mental_models import library
 from memories.mental_models.differences import compare
 from memories.mental_models.forms import SCHEDULES, MentalModelForm, schedule_of
-from memories.mental_models.models import MentalModel, Version
-from memories.mental_models.staleness import question_changed, written_since_refresh
+from memories.mental_models.models import MentalModel, Refresh, Version
+from memories.mental_models.staleness import count_written_since_refresh, question_changed
 from memories.models import Memory
 from memories.reflect.markup import as_html
 
@@ -32,22 +31,13 @@ PAGE_SIZE = 25
 class Shown:
     """A model, and how it stands."""
 
-    access: Access
     model: MentalModel
-
-    @cached_property
-    def operation(self) -> Operation | None:
-        """The refresh that is under way, or that failed last."""
-        unsettled = Q(status__in=Operation.OPEN) | Q(status=Operation.Status.FAILED, superseded=False)
-        return Operation.objects.filter(unsettled, refresh__model=self.model).order_by("-created_at").first()
+    operation: Operation | None  # the refresh that is under way, or that failed last
+    new_memories: int
 
     @property
     def is_refreshing(self) -> bool:
         return self.operation is not None and self.operation.is_open
-
-    @cached_property
-    def new_memories(self) -> int:
-        return written_since_refresh(self.access.bank, self.model).count()
 
     @property
     def question_changed(self) -> bool:
@@ -63,13 +53,13 @@ def list_models(request: HttpRequest, access: Access) -> HttpResponse:
     words = request.GET.get("q", "").strip()
     models = library.visible_models(access).filter(Q(name__icontains=words) | Q(source_query__icontains=words))
     page = Paginator(models, PAGE_SIZE).get_page(request.GET.get("page"))
-    rows = [Shown(access, model) for model in page]
+    rows = _standing(access, list(page))
     return render(request, "mental_models/list.html", {"page": page, "rows": rows, "words": words} | _watching(rows))
 
 
 @bank_page(Permission.READ)
 def show_model(request: HttpRequest, access: Access) -> HttpResponse:
-    shown = Shown(access, library.find_model(access, request.GET.get("id", "")))
+    (shown,) = _standing(access, [library.find_model(access, request.GET.get("id", ""))])
     versions = list(shown.model.versions.defer("response").order_by("-pk"))
     asked = next((each for each in versions if str(each.pk) == request.GET.get("version")), None)
     context: dict[str, Any] = {"shown": shown, "model": shown.model, "versions": versions}
@@ -123,6 +113,15 @@ def remove(request: HttpRequest, access: Access, deleting: bool) -> HttpResponse
     library.delete_model(access, model.public_id)
     messages.success(request, "The mental model is deleted.")
     return go_to(request, reverse("mental_models", args=[access.bank.public_id]))
+
+
+def _standing(access: Access, models: list[MentalModel]) -> list[Shown]:
+    failed = Q(operation__status=Operation.Status.FAILED, operation__superseded=False)
+    unsettled = Refresh.objects.filter(Q(operation__status__in=Operation.OPEN) | failed, model__in=models)
+    oldest_first = unsettled.select_related("operation").order_by("operation__created_at")
+    latest = {refresh.model_id: refresh.operation for refresh in oldest_first}
+    written = count_written_since_refresh(access.bank, models)
+    return [Shown(model, latest.get(model.pk), written[model.pk]) for model in models]
 
 
 def _sources(access: Access, version: Version) -> list[Memory | None]:

@@ -1,6 +1,8 @@
 """What a bank has learned since a model was refreshed."""
 
-from django.db.models import Q
+from collections.abc import Sequence
+
+from django.db.models import Count, Q, Subquery
 
 from banks.models import Bank
 from memories.mental_models.models import MentalModel
@@ -13,11 +15,24 @@ def facts_in_scope(bank: Bank, model: MentalModel) -> MemoryQuerySet:
     return Memory.objects.visible_to(reader).active().filter(request_of(model).fact_filter(reader))
 
 
-def written_since_refresh(bank: Bank, model: MentalModel) -> MemoryQuerySet:
+def count_written_since_refresh(bank: Bank, models: Sequence[MentalModel]) -> dict[int, int]:
+    """By model, in two queries for any number of them."""
+    revision = _revision(bank)
+    written = (_written_since_refresh(bank, model, revision).values("bank") for model in models)
+    counts = [Subquery(facts.annotate(count=Count("*")).values("count")) for facts in written]
+    _, *found = Bank.objects.filter(pk=bank.pk).values_list("pk", *counts).get()
+    return {model.pk: count or 0 for model, count in zip(models, found, strict=True)}
+
+
+def _revision(bank: Bank) -> int | None:
+    return SearchIndex.objects.filter(bank=bank).values_list("revision", flat=True).first()
+
+
+def _written_since_refresh(bank: Bank, model: MentalModel, revision: int | None) -> MemoryQuerySet:
     facts, version = facts_in_scope(bank, model), model.current
     if version is None:
         return facts
-    if SearchIndex.objects.filter(bank=bank, revision=version.bank_revision).exists():
+    if version.bank_revision == revision:
         return facts.none()  # nothing at all has changed, which saves reading the bank to find that out
     # A memory is dated when it is drafted, which may be well before it is stored. Its id is given on storing.
     return facts.filter(Q(pk__gt=version.last_memory_id) | Q(updated_at__gt=version.read_at))
@@ -28,4 +43,4 @@ def question_changed(model: MentalModel) -> bool:
 
 
 def is_stale(bank: Bank, model: MentalModel) -> bool:
-    return question_changed(model) or written_since_refresh(bank, model).exists()
+    return question_changed(model) or _written_since_refresh(bank, model, _revision(bank)).exists()

@@ -6,14 +6,14 @@ from django.core.paginator import Paginator
 from django.db.models import Count
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 
-from banks.access import Access, Actor, visible_banks
+from banks.access import Actor, visible_banks
 from banks.config import server_config
 from banks.errors import Conflict, NotFound
 from banks.models import Operation
-from banks.pages import bank_page, go_to, render_dialog, team_page
+from banks.pages import go_to, render_dialog, team_page
 from banks.profiles import create_bank, search_banks
 from banks.roles import Permission
 from memories.browsing import counts_by_type
@@ -84,8 +84,3 @@ def new_bank(request: HttpRequest, actor: Actor) -> HttpResponse:
             messages.success(request, "The bank is ready.")
             return go_to(request, reverse("bank", args=[bank.public_id]))
     return render_dialog(request, "banks/new.html", {"form": form})
-
-
-@bank_page(Permission.READ)
-def enter_bank(request: HttpRequest, access: Access) -> HttpResponse:
-    return redirect("memories", access.bank.public_id)

@@ -16,7 +16,7 @@ SETTINGS: dict[str, Any] = {
 }
 DIRECTIVE = {
     "name": "Refunds need approval",
-    "content": "Never promise a refund of more than 200 euros. Say that Ines Duarte in Billing will reply within a day.",
+    "content": "Never promise a refund of more than 200 euros. Say that Ines Duarte will reply within a day.",
 }
 MODELS = [
     NewModel(

@@ -8,7 +8,6 @@ from pathlib import Path
 from uuid import UUID
 
 from django.db import transaction
-from django.utils import timezone
 
 from banks.access import Access, Actor, open_bank_if_present
 from banks.errors import NotFound

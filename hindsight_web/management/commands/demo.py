@@ -41,4 +41,6 @@ class Command(BaseCommand):
             if operation.status != Operation.Status.COMPLETED:
                 raise Refusal(f"The sample is not complete. {operation.error or 'It was cancelled.'}")
             count = bank.memories.facts().count()
-            self.stdout.write(f"It holds {count} memories. See them in the dashboard, at {reverse('bank', args=[bank_id])}")
+            self.stdout.write(
+                f"It holds {count} memories. See them in the dashboard, at {reverse('bank', args=[bank_id])}"
+            )
