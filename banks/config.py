@@ -66,6 +66,8 @@ class BankConfig(BaseModel):
     observations_mission: Prose | None = None
     consolidation_llm_batch_size: Positive | None = None
 
+    mcp_enabled_tools: list[str] | None = None
+
     support_policy: bool = False
     support_share_fixes: bool = False
     support_environment_days: Days = 90
@@ -84,7 +86,6 @@ class BankConfig(BaseModel):
     knowledge_page_default_trigger: dict[str, Any] | None = None
     llm_gemini_safety_settings: list[dict[str, str]] | None = None
     max_observations_per_scope: int | None = None
-    mcp_enabled_tools: list[str] | None = None
     memory_defense: dict[str, Any] | None = None
     mental_model_delta_use_decision_model: bool | None = None
     mental_model_min_refresh_interval_seconds: Annotated[int, Field(ge=0)] = 0

@@ -9,7 +9,8 @@ from django.template.loader import render_to_string
 from banks.errors import Forbidden, NotFound, RateLimited, Refusal, TooLarge, Unauthenticated, Unavailable
 
 API_PREFIX = "/v1/"
-API_PATHS = (API_PREFIX, "/health", "/version", "/metrics", "/openapi.json")
+MCP_PREFIX = "/mcp"
+API_PATHS = (API_PREFIX, MCP_PREFIX, "/health", "/version", "/metrics", "/openapi.json")
 TITLES = {
     403: "That is not allowed",
     404: "Nothing here",
@@ -44,7 +45,8 @@ def as_refusal(error: Exception) -> Refusal | None:
 def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     headers = _headers(refusal)
     if request.path.startswith(API_PATHS):
-        return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=headers)
+        field = "error" if request.path.startswith(MCP_PREFIX) else "detail"
+        return JsonResponse({field: str(refusal)}, status=refusal.status, headers=headers)
     context = {
         "title": TITLES.get(refusal.status, "That did not work"),
         "message": str(refusal),

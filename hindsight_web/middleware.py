@@ -10,6 +10,7 @@ from banks.audit.recording import record_request
 from banks.errors import Refusal
 from hindsight_web.failures import API_PATHS, API_PREFIX, as_refusal, refuse, wrong_method
 from hindsight_web.monitoring import REQUEST_SECONDS
+from hindsight_web.unsupported import unsupported
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -37,7 +38,10 @@ class RequestMiddleware(Middleware):
             response = refuse(request, refusal)
         else:
             response = self.get_response(request)
-        if response.status_code == 405:
+        unrouted = response.status_code == 405 or (response.status_code == 404 and not request.resolver_match)
+        if unrouted and (reason := unsupported(request.method or "", request.path_info)):
+            response = refuse(request, reason)
+        elif response.status_code == 405:
             response = wrong_method(request, response.get("Allow", ""))
         if request.is_secure():  # behind a TLS proxy; on loopback there is no TLS, and such a cookie would be lost
             for cookie in response.cookies.values():

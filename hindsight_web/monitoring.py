@@ -29,8 +29,8 @@ class LivenessOut(BaseModel):
 
 
 class Features(BaseModel):
-    observations: bool = False
-    mcp: bool = False
+    observations: bool = True
+    mcp: bool = True
     worker: bool = True
     bank_config_api: bool = True
     bank_llm_health: bool = False

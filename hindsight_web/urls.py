@@ -27,6 +27,7 @@ PAGES = [
 urlpatterns = [
     path("favicon.ico", RedirectView.as_view(url="/static/logo.svg"), name="favicon"),
     *(path("", include(module)) for module in PAGES),
+    path("", include("hindsight_web.mcp.views")),
     path("", api.urls),
 ]
 handler403 = "hindsight_web.failures.forbidden"

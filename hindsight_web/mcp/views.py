@@ -1,0 +1,34 @@
+"""MCP as a Django view, so that it shares the API's keys, rate limit, size limit, metrics and audit log."""
+
+from typing import cast
+
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
+from django.urls import re_path
+from django.views.decorators.csrf import csrf_exempt
+
+from banks.errors import Refusal
+from banks.wire import ApiRequest
+from hindsight_web.api import KeyAuth
+from hindsight_web.failures import refuse
+
+
+@csrf_exempt
+def mcp(request: HttpRequest, bank_id: str | None = None) -> HttpResponse:
+    if request.method == "GET" and "text/event-stream" not in request.headers.get("Accept", ""):
+        return JsonResponse({})  # some clients ask whether anyone is there before they begin
+    if request.method != "POST":  # there are no sessions, and so no stream to open and none to end
+        return HttpResponseNotAllowed(["POST"])
+    vars(request)["action"] = "use_mcp"
+    try:
+        vars(request)["auth"] = KeyAuth()(request)
+    except Refusal as refusal:
+        return refuse(request, refusal)
+    from hindsight_web.mcp.transport import answer  # the SDK is slow to import, and a start should not wait for it
+
+    return answer(cast(ApiRequest, request), bank_id)
+
+
+urlpatterns = [
+    re_path(r"^mcp/?\Z", mcp, name="mcp"),
+    re_path(r"^mcp/(?P<bank_id>[^/]+)/?\Z", mcp, name="bank_mcp"),
+]
