@@ -116,3 +116,27 @@ class Submission(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["bank", "document_id", "id"], name="submission_order")]
+
+
+class Message(models.Model):
+    """One turn of a keyed conversation. The conversation is no more than the messages that share a key."""
+
+    class Role(models.TextChoices):
+        USER = "user"
+        ASSISTANT = "assistant"
+        SYSTEM = "system"
+
+    bank = models.ForeignKey(Bank, on_delete=models.CASCADE, db_index=False)
+    key = models.TextField()
+    subject = models.TextField(null=True)
+    role = models.CharField(max_length=10, choices=Role)
+    content = models.TextField()
+    tags = ArrayField(models.TextField(), default=list)
+    operation_id = models.UUIDField(null=True)  # that makes its memories; none if it is not to be remembered
+    created_at = models.DateTimeField()  # also the `said_at` of its chunks, which is how they are found
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["bank", "key", "created_at"], name="message_order")]
+        indexes = [
+            models.Index(fields=["bank", "subject"], condition=models.Q(subject__isnull=False), name="message_subject")
+        ]

@@ -19,6 +19,7 @@ import memories.api.banks
 import memories.api.documents
 import memories.api.memories
 import memories.api.overview
+import memories.conversations.api
 import memories.directives.api
 import memories.end_users.api
 import memories.entities.api
@@ -100,6 +101,7 @@ for module in (
     memories.directives.api,
     memories.api.memories,
     memories.api.documents,
+    memories.conversations.api,
     memories.entities.api,
     memories.end_users.api,
     memories.api.overview,

@@ -31,6 +31,7 @@ BANK_PAGES = [
     Entry("Inspect", "Entities", "entities", "entity"),
     Entry("Inspect", "Relations", "relations", "relations"),
     Entry("Inspect", "Documents", "documents", "document"),
+    Entry("Inspect", "Conversations", "conversations", "conversation"),
     Entry("Ask", "Recall", "recall", "recall"),
     Entry("Ask", "Reflect", "reflect", "reflect"),
     Entry("Ask", "Mental models", "mental_models", "model"),

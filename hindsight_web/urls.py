@@ -17,6 +17,7 @@ PAGES = [
     "memories.mental_models.pages",
     "memories.directives.pages",
     "memories.retain.pages",
+    "memories.conversations.pages",
     "memories.end_users.pages",
     "banks.operations.pages",
     "banks.accounts.pages",

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from banks.access import Access, lock_bank
 from banks.models import Bank
+from documents.conversations.transcript import as_item, blanked_like, messages_in
 from documents.items import Item, join_items
 from documents.library import chunks_by_item, item_of
 from documents.models import Chunk, Document, OriginalFile, Submission
@@ -56,6 +57,19 @@ def _blank_sources(bank: Bank, document: Document, erased: Sequence[Memory]) -> 
     save_text(document)
     OriginalFile.objects.filter(document=document).delete()
     _blank_submissions(bank, document, keys)
+    _blank_messages(bank, document, items, keys)
+
+
+def _blank_messages(bank: Bank, document: Document, items: Sequence[Item], keys: set[str]) -> None:
+    """A keyed conversation holds the same words. Some of its messages wait, or were never to be remembered."""
+    stored = {item.said_at: item for item in items}
+    for message in messages_in(bank, document.public_id).iterator(200):
+        said, kept = as_item(message), stored.get(message.created_at)
+        if kept is None or len(kept.text) != len(said.text):
+            kept = without_erased(bank, said, keys)
+        if kept.text != said.text:
+            message.content = blanked_like(message, kept.text)
+            message.save(update_fields=["content"])
 
 
 def _blank_submissions(bank: Bank, document: Document, keys: set[str]) -> None:

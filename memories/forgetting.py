@@ -13,8 +13,9 @@ from django.db.models import F, Q, QuerySet
 from banks.access import Access, lock_bank
 from banks.models import Bank, Operation
 from banks.operations import queue
+from documents.conversations.transcript import messages_in
 from documents.library import no_document
-from documents.models import Chunk, Document, Submission
+from documents.models import Chunk, Document, Message, Submission
 from memories.end_users.usage import count_uses
 from memories.entities.resolving import drop_unmentioned
 from memories.models import Memory, Mention, RecallRun
@@ -38,6 +39,7 @@ def forget_document(access: Access, document_id: str) -> int:
     forget_runs(bank, {access.subject, *memories.values_list("subject", flat=True).distinct()})
     count = delete_memories(bank, memories)
     documents.only("pk").delete()
+    messages_in(bank, document_id).filter(access.rows).delete()
     withdraw_submissions(queued, limited_to=access.subject)
     unname(operations)
     return count
@@ -57,6 +59,7 @@ def clear_bank(access: Access, types: Sequence[str] = ()) -> int:
         return count + delete_memories(bank, memories)
     count += delete_memories(bank, bank.memories.all())
     bank.documents.only("pk").delete()
+    Message.objects.filter(bank=bank).delete()
     withdraw_submissions(Submission.objects.filter(bank=bank))
     unname(bank.operations.all())
     return count

@@ -9,6 +9,7 @@ from django.utils import timezone
 from banks.access import Access, lock_bank
 from banks.tags import subject_of
 from documents.accepting import subject_for
+from documents.conversations.transcript import messages_in
 from documents.library import find_document
 from documents.models import Document
 from memories.models import Memory
@@ -24,6 +25,8 @@ def retag_document(access: Access, document_id: str, tags: Sequence[str]) -> Non
     relabel(document, tags=tags, metadata=None, limited_to=access.subject, keep_end_users=access.subject is not None)
     document.revision += 1
     document.save(update_fields=["tags", "subject", "revision", "updated_at"])
+    if access.subject is None:  # or forgetting the new end user would leave a keyed conversation's messages behind
+        messages_in(bank, document_id).update(tags=list(tags), subject=document.subject)
     count_change(bank)
 
 

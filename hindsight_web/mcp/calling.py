@@ -16,12 +16,12 @@ from banks.errors import Forbidden, Refusal
 from banks.text import clean_json
 from banks.wire import ApiRequest
 from hindsight_web.failures import Broken, as_refusal
-from hindsight_web.mcp import managing, remembering
+from hindsight_web.mcp import conversing, managing, remembering
 from hindsight_web.mcp.tools import Tool
 
 logger = logging.getLogger(__name__)
 
-TOOLS = remembering.tools | managing.tools
+TOOLS = remembering.tools | conversing.tools | managing.tools
 DEFAULT_BANK = "default"
 AUDITED_IDS = ("memory_id", "document_id", "operation_id", "directive_id", "mental_model_id", "key")
 

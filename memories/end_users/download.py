@@ -8,7 +8,7 @@ from django.utils import timezone
 from banks.access import Access
 from banks.pauses import paused_among
 from documents.library import item_of
-from documents.models import Chunk
+from documents.models import Chunk, Message
 from memories.end_users.remembered import describe, find_facts, find_guesses, words_of
 from memories.mental_models.library import visible_models
 from memories.models import MemoryQuerySet
@@ -30,6 +30,11 @@ def everything_about(access: Access) -> dict[str, Any]:
             if model.content
         ],
         "sources": [item.model_dump(include={"text", "said_at", "context", "tags", "metadata"}) for item in items],
+        "messages": list(
+            Message.objects.filter(access.rows)
+            .order_by("key", "created_at")
+            .values("key", "role", "content", "tags", "created_at")
+        ),
     }
 
 

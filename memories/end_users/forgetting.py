@@ -13,7 +13,7 @@ from banks.access import Access, lock_bank
 from banks.models import Bank, EndUserLink
 from documents.items import join_items
 from documents.library import chunks_by_item, item_of
-from documents.models import Chunk, Document, OriginalFile, Submission
+from documents.models import Chunk, Document, Message, OriginalFile, Submission
 from memories.browsing import find_memory
 from memories.directives.library import forget_directives_of
 from memories.end_users.remembered import alike, grounds_of, guesses
@@ -31,6 +31,7 @@ class Receipt(BaseModel):
     summaries: int = 0
     documents: int = 0
     files: int = 0
+    messages: int = 0  # of keyed conversations
     waiting: int = 0
     shared: int = 0  # memories that stay, because they are about other people too
 
@@ -70,12 +71,23 @@ def remove_end_user(access: Access, subject: str) -> Receipt:
     return receipt
 
 
+def forget_share(bank: Bank, document: Document, subject: str) -> None:
+    """One person's part of one document. The caller holds the bank's lock."""
+    forget_runs(bank, {subject})
+    delete_memories(bank, document.memories.filter(subject=subject))
+    if document.chunks.exclude(subject=subject).exists():
+        _cut_out(document, subject, _tag(bank, subject), set())
+    else:
+        document.delete()
+
+
 def _forget_subject(bank: Bank, subject: str) -> int:
     """Returns how many waiting writes held their text."""
     forget_runs(bank, {subject})
     forget_models_of(bank, subject)  # first, or losing their sources would have them rebuilt
     forget_directives_of(bank, subject)
     FixReport.objects.filter(bank=bank, subject=subject).delete()
+    Message.objects.filter(bank=bank, subject=subject).delete()
     written_in = list(Chunk.objects.filter(bank=bank, subject=subject).values_list("document", flat=True).distinct())
     facts = bank.memories.facts().filter(subject=subject)
     keys = {key for each in facts.exclude(document__subject=subject).values_list("source_keys") for key in each[0]}
@@ -163,5 +175,6 @@ def count_held(bank: Bank, subject: str | None) -> Counter[str]:
         guesses=guesses(Memory.objects.filter(theirs)).count(),
         summaries=bank.mental_models.filter(theirs, current__sources__isnull=False).distinct().count(),
         documents=documents.count(),
+        messages=Message.objects.filter(theirs).count(),
         files=OriginalFile.objects.filter(document__in=documents).count(),
     )

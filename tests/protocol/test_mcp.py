@@ -140,6 +140,7 @@ def test_a_key_is_needed_and_its_rate_limit_holds(server, owner):
         assert [slow.post("/mcp", json=PING).status_code for _ in range(3)] == [200, 200, 429]
 
 
+@pytest.mark.slow
 def test_a_start_does_not_import_the_sdk():
     code = "import django, sys; django.setup(); import hindsight_web.urls; print('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

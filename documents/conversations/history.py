@@ -1,0 +1,73 @@
+"""Adding to a keyed conversation, and reading it back exactly."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any, TypedDict
+
+from django.db import transaction
+from django.db.models import Count, Max, Min, QuerySet
+from django.utils import timezone
+
+from banks.access import Access, lock_bank
+from banks.errors import Refusal
+from documents.accepting import Write, accept, subject_for, without_paused
+from documents.conversations.transcript import as_item, document_id_of
+from documents.models import Message, Submission
+
+MAX_KEY_BYTES = 512
+TICK = timedelta(microseconds=1)
+
+
+class Thread(TypedDict):
+    key: str
+    started_at: datetime
+    updated_at: datetime
+    length: int
+
+
+def visible_messages(access: Access, key: str | None = None) -> QuerySet[Message]:
+    messages = Message.objects.filter(access.rows)
+    return messages if key is None else messages.filter(key=key)
+
+
+def threads_of(messages: QuerySet[Message]) -> QuerySet[Message, Any]:
+    """A Thread for each key, the latest first."""
+    counted = messages.values("key").annotate(
+        started_at=Min("created_at"), updated_at=Max("created_at"), length=Count("key")
+    )
+    return counted.order_by("-updated_at", "key")
+
+
+def newest_messages(access: Access, key: str, limit: int, role: str | None = None) -> list[Message]:
+    messages = visible_messages(access, key).order_by("-created_at")
+    return list((messages.filter(role=role) if role else messages)[:limit])
+
+
+@transaction.atomic
+def add_message(
+    access: Access, key: str, role: str, content: str, *, tags: Sequence[str] | None, remember: bool
+) -> Message | None:
+    """None, with nothing stored, if its end user has paused remembering."""
+    if key.strip() in ("", ".", "..") or len(key.encode()) > MAX_KEY_BYTES:
+        raise Refusal(f"A conversation's key cannot be blank, '.' or '..', or longer than {MAX_KEY_BYTES} bytes.")
+    bank = lock_bank(access.bank)  # parallel adds take turns, so history and memories have one order
+    latest = Message.objects.filter(bank=bank, key=key).aggregate(at=Max("created_at"))["at"]
+    now = timezone.now()
+    message = Message(bank=bank, key=key, role=role, content=content, tags=_tags_for(access, key, tags))
+    message.subject = subject_for(access, message.tags)
+    message.created_at = max(now, latest + TICK) if latest else now
+    writes = without_paused(access, [Write(document_id_of(key), Submission.Mode.APPEND, [as_item(message)])])
+    if not writes:
+        return None
+    if remember:
+        message.operation_id = accept(access, writes).pk
+    message.save()
+    return message
+
+
+def _tags_for(access: Access, key: str, given: Sequence[str] | None) -> list[str]:
+    """A message with no tags takes those of the one before it, so that a reply is forgotten with its question."""
+    if given is None:
+        given = visible_messages(access, key).order_by("created_at").values_list("tags", flat=True).last() or []
+    own = [] if access.subject is None else [access.bank.config.subject_tag_prefix + access.subject]
+    return list(dict.fromkeys([*given, *own]))
