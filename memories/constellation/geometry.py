@@ -50,7 +50,9 @@ def lay_out(attraction: Matrix, start: Matrix) -> Matrix:
     """Places within FRAME, by t-SNE: what attracts ends up near, and everything else is pushed apart."""
     count = len(start)
     if count < 3:
-        return (np.array([[0.5, 0.5]] if count == 1 else [[0.35, 0.5], [0.65, 0.5]])[:count] * FRAME).astype(np.float32)
+        shares = np.array([[0.5, 0.5]] if count == 1 else [[0.35, 0.5], [0.65, 0.5]])
+        few: Matrix = (shares[:count] * FRAME).astype(np.float32)
+        return few
     pull = attraction + attraction.T + 0.15 / count  # a little for every pair, or islands would drift away
     np.fill_diagonal(pull, 0)
     pull /= pull.sum()

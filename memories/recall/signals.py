@@ -65,7 +65,9 @@ def _in_window(pool: Pool, window: Period) -> tuple[Column, Column]:
     start, end = window.start.timestamp(), window.end.timestamp()
     inside = ((pool.said >= start) & (pool.said <= end)) | ((pool.end >= start) & (pool.start <= end))
     distance = np.maximum(np.maximum((pool.said - end) / TOLD_AFTER, (start - pool.said) / TOLD_BEFORE), 0)
-    return inside * 1.0, np.maximum(np.nan_to_num(np.exp(-distance)), inside)
+    within = inside.astype(np.float64)
+    near: Column = np.maximum(np.nan_to_num(np.exp(-distance)), within)
+    return within, near
 
 
 def _dialogue(

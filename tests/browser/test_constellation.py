@@ -55,7 +55,7 @@ def test_exploring_the_constellation(page, bank, server):
     page.keyboard.press("Escape")
 
     page.keyboard.press("/")
-    page.keyboard.type("quuxian")
+    page.keyboard.type("zorblandic")
     expect(page.locator(".map-list .match")).to_contain_text("=cmd() runs on Zorblandic.")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
@@ -66,7 +66,7 @@ def test_exploring_the_constellation(page, bank, server):
     expect(page.locator("#sidebar [aria-current]")).to_have_text("Constellation")
     press_on(page, panel.get_by_role("link", name="Erase"))
     press_on(page, page.get_by_role("button", name="Erase for good"))
-    expect(page).to_have_url(re.compile(r"/constellation/\?q=quuxian$"))
+    expect(page).to_have_url(re.compile(r"/constellation/\?q=zorblandic$"))
     assert server.tables_holding("Zorblandic") == []
 
     page.get_by_role("link", name="Clear filters").click()

@@ -103,14 +103,14 @@ def test_automatic_refreshes_wait_and_merge_but_a_manual_one_does_not(bank):
 def test_an_erased_word_leaves_every_version_and_the_model_is_rebuilt(bank, server, worker_paused):
     bank.retain(BEES)
     build(bank)
-    bank.retain("Marta Okafor keeps Quillfeather ducks on a rooftop.", document_id="ducks")
+    bank.retain("Marta Okafor keeps Featherstone ducks on a rooftop.", document_id="ducks")
     refresh(bank)
     refresh(bank)
-    assert "memories_version" in str(server.tables_holding("Quillfeather"))
+    assert "memories_version" in str(server.tables_holding("Featherstone"))
     with worker_paused():
         ok(bank.delete(f"/memories/{bank.memory('ducks')['id']}"))
         assert (read(bank)["content"], read(bank)["is_withheld"]) == ("", True)
-        assert server.tables_holding("Quillfeather") == []
+        assert server.tables_holding("Featherstone") == []
     eventually(lambda: BEES in read(bank)["content"])
     assert len(history(bank)) == 1  # the version from before the ducks
 
@@ -123,7 +123,7 @@ def test_correcting_retiring_retagging_and_clearing_reach_a_model(bank, server):
         bank.settle()
         return read(bank)["content"] + "".join(history(bank))
 
-    ok(bank.patch(f"/memories/{bank.memory('hens')['id']}", text="Marta Okafor keeps Zanzibar quail on a rooftop."))
+    ok(bank.patch(f"/memories/{bank.memory('hens')['id']}", text="Marta Okafor keeps Timbuktu quail on a rooftop."))
     assert ("hens" in everything(), "quail" in everything()) == (False, True)
     ok(bank.patch(f"/memories/{bank.memory('pigeons')['id']}", state="invalidated"))
     assert "pigeons" not in everything()
@@ -131,7 +131,7 @@ def test_correcting_retiring_retagging_and_clearing_reach_a_model(bank, server):
     assert "bees" not in everything()
     ok(bank.delete("/memories"))
     assert everything().startswith("I don't know.")
-    assert server.tables_holding("Zanzibar") == []
+    assert server.tables_holding("Timbuktu") == []
 
 
 def test_an_end_user_reads_only_a_model_of_their_own_memories(bank, as_caller):
