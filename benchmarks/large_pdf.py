@@ -177,7 +177,9 @@ def main() -> int:
             stack.enter_context(server)
             url, key, worker_pid = server.url, server.bootstrap(), server.worker_pid()
         http = stack.enter_context(httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=600))
-        measure(http, 2, options.lines, None)  # or loading the models would flatter the ratio, by slowing the short file
+        measure(
+            http, 2, options.lines, None
+        )  # or loading the models would flatter the ratio, by slowing the short file
         results = []
         for pages in options.pages:
             results.append(measure(http, pages, options.lines, worker_pid))

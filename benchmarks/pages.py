@@ -45,8 +45,8 @@ def addresses(api: BankApi, question: str) -> dict[str, str]:
     facts = bank.memories.filter(document__isnull=False).exclude(speaker="").select_related("document")
     memory, middle = facts.earliest("pk"), facts.order_by("mentioned_at", "pk")[facts.count() // 2]
     entity, other = bank.entities.order_by("-memory_count", "pk")[:2]
-    terms = Posting.objects.filter(bank_id=bank.pk, term__regex="^[a-z]{5,}$").values_list("term").annotate(Count("*"))
-    words = [term for term, _ in sorted(terms, key=lambda each: (-each[1], each[0]))]
+    terms = Posting.objects.filter(bank_id=bank.pk, term__regex="^[a-z]{5,}$").values_list("term")
+    words = [term for term, _ in terms.annotate(uses=Count("*")).order_by("-uses", "term")]
     common, rare = words[0], words[len(words) // 2]
     return {entry.label: url(entry.url_name) for entry in BANK_PAGES} | {
         "All banks": "/",

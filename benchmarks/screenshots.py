@@ -7,7 +7,7 @@ With --url, set HINDSIGHT_DATA_DIR to that server's.
 
 import argparse
 import io
-import shutil
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import django
@@ -15,6 +15,7 @@ from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.serving import PATIENCE, product
+from tests.harness import launch_browser
 
 SHARPNESS = 1.5
 
@@ -43,8 +44,9 @@ def photograph(page: Page, folder: Path) -> None:
     page.get_by_label("Expected something else?").blur()
     save(page, folder / "recall.png")
 
+    three_weeks_ago = datetime.now(UTC) - timedelta(weeks=3)
     page.emulate_media(color_scheme="dark")
-    page.goto(f"{bank}constellation/")
+    page.goto(f"{bank}constellation/?from={three_weeks_ago:%Y-%m-%d}")  # few enough to be drawn one by one
     page.locator("#map[data-drawn]").wait_for()
     save(page, folder / "constellation.png")
 
@@ -62,7 +64,7 @@ def main() -> None:
 
         url, session = str(http.base_url), session_cookie(Membership.objects.earliest("pk"))
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browser = launch_browser(playwright)
             context = browser.new_context(base_url=url, viewport=DESKTOP, device_scale_factor=SHARPNESS)
             context.add_cookies([{"name": "sessionid", "value": session, "url": url}])
             photograph(context.new_page(), options.into)

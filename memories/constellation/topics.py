@@ -33,7 +33,7 @@ _FILLER = frozenset(
         recently right say see seem set show since someone something soon sorry sound special start still stuff super
         sure take talk tell thank thing think though time today together tomorrow totally try two use user wait wanna
         want way week well whoa wonderful wow yeah year yep yes yesterday yet
-        assistant because far others ourselves share true
+        although assistant because far must others ourselves share true unless whether within without
         """.split()  # noqa: SIM905
     )
 )

@@ -55,8 +55,8 @@ def bar_chart(bars: Sequence[Bar], *, slots: int) -> Chart | None:
 def round_up(amount: float) -> int:
     """To a round number whose half is whole too."""
     unit: int = 10 ** max(0, ceil(log10(amount)) - 1)
-    steps = (2, 4, 6, 8, 10) if unit == 1 else (2, 3, 4, 5, 6, 8, 10)
-    return next(step * unit for step in steps if step * unit >= amount)
+    tops = (tenths * unit // 10 for tenths in (12, 16, 20, 30, 40, 50, 60, 80, 100))
+    return next(top for top in tops if top >= amount and top % 2 == 0)
 
 
 def _stack(bar: Bar, top: int) -> list[Block]:

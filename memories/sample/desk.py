@@ -11,8 +11,6 @@ NAME = "Larkspur support (sample)"
 SETTINGS: dict[str, Any] = {
     "reflect_mission": "You answer for Larkspur, which makes booking and invoicing software for small businesses.",
     "disposition_empathy": 4,
-    "support_policy": True,
-    "support_share_fixes": True,
 }
 DIRECTIVE = {
     "name": "Refunds need approval",
@@ -29,7 +27,7 @@ MODELS = [
         id="refunds",
         name="Refunds",
         source_query="When does a customer get a refund, and who approves it?",
-        tags=["billing"],
+        tags=["billing", "handbook"],
         trigger=Trigger(refresh_cron="0 6 * * 1"),
     ),
     NewModel(
@@ -41,7 +39,7 @@ MODELS = [
     ),
 ]
 RECALLS = [
-    RecallRequest(query=query, tags=[f"user:{person}"] if person else None, tags_match=match, max_tokens=600)
+    RecallRequest(query=query, tags=[f"user:{person}"] if person else None, tags_match=match, max_tokens=160)
     for query, person, match in (
         ("Which Node version does Mara run?", "mara", "any"),
         ("Why were Yuki's invoices blank?", "yuki", "any"),

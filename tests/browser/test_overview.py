@@ -1,5 +1,6 @@
 """A bank's first page, and the sample bank."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import HOSTILE, assert_accessible, assert_fits_a_phone
@@ -16,6 +17,7 @@ def test_hostile_text_stays_text(page, bank):
     assert_fits_a_phone(page)
 
 
+@pytest.mark.slow
 def test_the_sample_button_fills_a_bank_that_is_worth_looking_at(page, server, owner, http, bank):
     page.goto("/banks/notes/")
     page.get_by_role("button", name="Explore a sample bank").click()
@@ -31,11 +33,11 @@ def test_the_sample_button_fills_a_bank_that_is_worth_looking_at(page, server, o
 
     sample = BankApi(http, "sample-support-desk")
     stored = len(sample.memories())
-    assert stored > 150
+    assert stored > 200
     believed = [each["text"] for each in sample.memories(type="observation", q="I run Node")]
     assert len(believed) == 1
     assert "Node 22" in believed[0]
-    context = ok(sample.post("/context", query="I get ECONNREFUSED from the auth service", tags=["user:quinn"]))
+    context = ok(sample.post("/context", query="I get ECONNREFUSED from the auth service", tags=["user:mara"]))
     assert "port mapping" in context["text"]
 
     page.goto("/banks/notes/")
