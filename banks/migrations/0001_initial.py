@@ -1,10 +1,12 @@
-import banks.models
+import uuid
+
 import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
-import uuid
 from django.conf import settings
 from django.db import migrations, models
+
+import banks.models
 
 
 class Migration(migrations.Migration):
@@ -28,6 +30,19 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Bank",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("public_id", models.TextField()),
+                ("name", models.TextField()),
+                ("overrides", models.JSONField(default=dict)),
+                ("salt", models.CharField(default=banks.models.new_salt, max_length=32)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                ("last_write_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Team",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -40,23 +55,6 @@ class Migration(migrations.Migration):
             fields=[
                 ("name", models.TextField(primary_key=True, serialize=False)),
                 ("seen_at", models.DateTimeField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Bank",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("public_id", models.TextField()),
-                ("name", models.TextField()),
-                ("overrides", models.JSONField(default=dict)),
-                ("salt", models.CharField(default=banks.models.new_salt, max_length=32)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("updated_at", models.DateTimeField(auto_now=True)),
-                ("last_write_at", models.DateTimeField(null=True)),
-                (
-                    "team",
-                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to="banks.team"),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -80,6 +78,10 @@ class Migration(migrations.Migration):
                 ("prefix", models.CharField(max_length=12)),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("subject", models.TextField(null=True)),
+                ("rate_limit", models.PositiveIntegerField(null=True)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("revoked_at", models.DateTimeField(null=True)),
+                ("last_used_at", models.DateTimeField(null=True)),
                 (
                     "creator",
                     models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL),
@@ -89,6 +91,138 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("member", "Member"), ("admin", "Admin"), ("owner", "Owner")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "bank_ids",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), null=True, size=None),
+                ),
+                ("bank_prefix", models.TextField(default="")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("team", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="banks.team")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("member", "Member"), ("admin", "Admin"), ("owner", "Owner")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "bank_ids",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), null=True, size=None),
+                ),
+                ("bank_prefix", models.TextField(default="")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("email", models.EmailField(max_length=254)),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "inviter",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL),
+                ),
+                ("team", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="banks.team")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="EndUserLink",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("member", "Member"), ("admin", "Admin"), ("owner", "Owner")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "bank_ids",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), null=True, size=None),
+                ),
+                ("bank_prefix", models.TextField(default="")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("public_id", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("subject", models.TextField(null=True)),
+                ("digest", models.CharField(max_length=64)),
+                ("app_name", models.TextField(default="")),
+                ("return_url", models.TextField(default="")),
+                ("expires_at", models.DateTimeField(db_index=True)),
+                ("revoked_at", models.DateTimeField(null=True)),
+                ("bank", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="banks.bank")),
+                ("key", models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, to="banks.apikey")),
+                (
+                    "member",
+                    models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, to="banks.membership"),
+                ),
+                ("team", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="banks.team")),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddField(
+            model_name="bank",
+            name="team",
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to="banks.team"),
+        ),
+        migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("caller", models.TextField()),
+                ("caller_id", models.TextField(default="")),
+                ("action", models.TextField()),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("done", "Done"), ("refused", "Refused"), ("failed", "Failed")], max_length=10
+                    ),
+                ),
+                ("status", models.PositiveSmallIntegerField(null=True)),
+                ("bank_id", models.TextField(default="")),
+                ("bank_pk", models.BigIntegerField(null=True)),
+                (
+                    "object_ids",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                ("detail", models.TextField(default="")),
+                ("address", models.TextField(default="")),
+                ("request_id", models.TextField(default="")),
+                (
+                    "team",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        to="banks.team",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="ModelCall",
@@ -128,6 +262,7 @@ class Migration(migrations.Migration):
                             ("reprocess", "Reprocess"),
                             ("consolidation", "Consolidation"),
                             ("refresh_mental_model", "Mental model refresh"),
+                            ("sample_data", "Sample data"),
                         ],
                         max_length=30,
                     ),
@@ -153,6 +288,7 @@ class Migration(migrations.Migration):
                 ("total", models.PositiveIntegerField(default=0)),
                 ("error", models.TextField(null=True)),
                 ("superseded", models.BooleanField(default=False)),
+                ("automatic", models.BooleanField(default=False)),
                 ("failures", models.PositiveSmallIntegerField(default=0)),
                 ("run_after", models.DateTimeField(default=django.utils.timezone.now)),
                 ("sent_at", models.DateTimeField(null=True)),
@@ -184,38 +320,33 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Membership",
+            name="Pause",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=32)),
                 (
-                    "role",
-                    models.CharField(
-                        choices=[("viewer", "Viewer"), ("member", "Member"), ("admin", "Admin"), ("owner", "Owner")],
-                        max_length=10,
-                    ),
+                    "bank",
+                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to="banks.bank"),
                 ),
-                (
-                    "bank_ids",
-                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), null=True, size=None),
-                ),
-                ("bank_prefix", models.TextField(default="")),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                ("team", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="banks.team")),
             ],
             options={
-                "constraints": [models.UniqueConstraint(fields=("team", "user"), name="one_membership_per_team")],
+                "constraints": [models.UniqueConstraint(fields=("bank", "key"), name="one_pause_per_end_user")],
             },
+        ),
+        migrations.AddConstraint(
+            model_name="membership",
+            constraint=models.UniqueConstraint(fields=("team", "user"), name="one_membership_per_team"),
+        ),
+        migrations.AddConstraint(
+            model_name="invitation",
+            constraint=models.UniqueConstraint(fields=("team", "email"), name="one_invitation_per_team"),
         ),
         migrations.AddConstraint(
             model_name="bank",
             constraint=models.UniqueConstraint(fields=("team", "public_id"), name="bank_id_unique_in_team"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["team", "-id"], name="audit_newest"),
         ),
     ]

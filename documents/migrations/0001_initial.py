@@ -1,7 +1,8 @@
 import datetime
+import uuid
+
 import django.contrib.postgres.fields
 import django.db.models.deletion
-import uuid
 from django.db import migrations, models
 
 
@@ -118,6 +119,31 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Message",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.TextField()),
+                ("subject", models.TextField(null=True)),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("user", "User"), ("assistant", "Assistant"), ("system", "System")], max_length=10
+                    ),
+                ),
+                ("content", models.TextField()),
+                (
+                    "tags",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                ("operation_id", models.UUIDField(null=True)),
+                ("created_at", models.DateTimeField()),
+                (
+                    "bank",
+                    models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, to="banks.bank"),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Submission",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -131,6 +157,7 @@ class Migration(migrations.Migration):
                 ),
                 ("limited_to", models.TextField(null=True)),
                 ("items", models.JSONField(default=list)),
+                ("revision", models.PositiveIntegerField(default=0)),
                 ("file_name", models.TextField(default="")),
                 ("file_data", models.BinaryField(null=True)),
                 ("enhanced", models.BooleanField(default=False)),
@@ -161,6 +188,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="chunk",
             index=models.Index(fields=["document", "index"], name="chunk_order"),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("subject__isnull", False)), fields=["bank", "subject"], name="message_subject"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="message",
+            constraint=models.UniqueConstraint(fields=("bank", "key", "created_at"), name="message_order"),
         ),
         migrations.AddIndex(
             model_name="submission",

@@ -1,9 +1,10 @@
+import uuid
+
 import django.contrib.postgres.fields
 import django.contrib.postgres.indexes
 import django.db.models.deletion
 import django.utils.timezone
 import pgvector.django.halfvec
-import uuid
 from django.db import migrations, models
 
 
@@ -16,6 +17,19 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Chart",
+            fields=[
+                (
+                    "bank",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to="banks.bank"
+                    ),
+                ),
+                ("groups", models.JSONField()),
+                ("memories", models.BigIntegerField()),
+            ],
+        ),
         migrations.CreateModel(
             name="SearchIndex",
             fields=[
@@ -33,6 +47,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Directive",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("name", models.TextField()),
+                ("content", models.TextField()),
+                ("priority", models.IntegerField(default=0)),
+                ("is_active", models.BooleanField(default=True)),
+                (
+                    "tags",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                (
+                    "subjects",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                (
+                    "bank",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="directives", to="banks.bank"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Entity",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -42,6 +82,9 @@ class Migration(migrations.Migration):
                 ("key", models.TextField()),
                 ("first_word", models.TextField()),
                 ("speaks", models.BooleanField(default=False)),
+                ("merged_through", models.BigIntegerField(null=True)),
+                ("typed", models.BooleanField(default=False)),
+                ("memory_count", models.IntegerField(default=0)),
                 (
                     "bank",
                     models.ForeignKey(
@@ -49,6 +92,32 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="entities",
                         to="banks.bank",
+                    ),
+                ),
+                (
+                    "merged_into",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="aliases",
+                        to="memories.entity",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="FixReport",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("source_key", models.TextField()),
+                ("subject", models.TextField(null=True)),
+                ("worked", models.BooleanField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("bank", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="banks.bank")),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="fix_reports", to="documents.document"
                     ),
                 ),
             ],
@@ -89,6 +158,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "kinds",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                ("attributes", models.JSONField(default=dict)),
+                ("confidence", models.FloatField(null=True)),
+                (
+                    "borrowed_from",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                (
                     "source_keys",
                     django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
                 ),
@@ -99,6 +178,10 @@ class Migration(migrations.Migration):
                 ("tokens", models.IntegerField()),
                 ("term_count", models.IntegerField()),
                 ("question_share", models.FloatField()),
+                ("consolidated_at", models.DateTimeField(null=True)),
+                ("consolidation_failed_at", models.DateTimeField(null=True)),
+                ("consolidation_error", models.TextField(null=True)),
+                ("proof_count", models.IntegerField(default=1)),
                 ("retired_at", models.DateTimeField(null=True)),
                 ("retired_reason", models.TextField(null=True)),
                 ("edited_at", models.DateTimeField(null=True)),
@@ -135,6 +218,34 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Evidence",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "fact", "observation", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("superseded_by", models.BigIntegerField(null=True)),
+                ("echo", models.BooleanField(default=False)),
+                (
+                    "fact",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bears_on",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "observation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="evidence", to="memories.memory"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Embedding",
             fields=[
                 (
@@ -153,6 +264,61 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="embeddings",
                         to="memories.memory",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Cue",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "key", "fact_id", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("key", models.BigIntegerField()),
+                ("fact_id", models.BigIntegerField()),
+                (
+                    "observation",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="cues",
+                        to="memories.memory",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MentalModel",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("public_id", models.TextField()),
+                ("subject", models.TextField(null=True)),
+                ("name", models.TextField()),
+                ("source_query", models.TextField()),
+                (
+                    "terms",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                (
+                    "tags",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, size=None),
+                ),
+                ("max_tokens", models.PositiveIntegerField(default=2048)),
+                ("trigger", models.JSONField(default=dict)),
+                ("next_cron_at", models.DateTimeField(db_index=True, null=True)),
+                ("withheld", models.BooleanField(default=False)),
+                ("refreshed_at", models.DateTimeField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "bank",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="mental_models",
+                        to="banks.bank",
                     ),
                 ),
             ],
@@ -223,6 +389,7 @@ class Migration(migrations.Migration):
                 ("returned", models.IntegerField()),
                 ("milliseconds", models.FloatField()),
                 ("bank_revision", models.BigIntegerField()),
+                ("counted", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 (
                     "bank",
@@ -235,6 +402,83 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Refresh",
+            fields=[
+                (
+                    "operation",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="refresh",
+                        serialize=False,
+                        to="banks.operation",
+                    ),
+                ),
+                ("automatic", models.BooleanField(default=False)),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="refreshes", to="memories.mentalmodel"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="UncountedUse",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("memory_ids", django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), size=None)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("bank", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="banks.bank")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Usage",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("times", models.PositiveBigIntegerField()),
+                ("last_at", models.DateTimeField()),
+                (
+                    "memory",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="usage", to="memories.memory"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Version",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("content", models.TextField(default="")),
+                ("response", models.JSONField(default=dict)),
+                (
+                    "citations",
+                    django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None),
+                ),
+                ("recipe", models.CharField(default="", max_length=32)),
+                ("read_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_memory_id", models.BigIntegerField(default=0)),
+                ("bank_revision", models.BigIntegerField(default=0)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("replaced_at", models.DateTimeField(null=True)),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="versions", to="memories.mentalmodel"
+                    ),
+                ),
+                ("sources", models.ManyToManyField(related_name="model_versions", to="memories.memory")),
+            ],
+        ),
+        migrations.AddField(
+            model_name="mentalmodel",
+            name="current",
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="memories.version"
+            ),
+        ),
         migrations.AddIndex(
             model_name="entity",
             index=models.Index(fields=["bank", "key"], name="entity_key"),
@@ -242,6 +486,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entity",
             index=models.Index(fields=["bank", "first_word"], name="entity_first_word"),
+        ),
+        migrations.AddIndex(
+            model_name="entity",
+            index=models.Index(
+                condition=models.Q(("memory_count__gt", 0)),
+                fields=["bank", "-memory_count", "id"],
+                name="entity_commonest",
+            ),
         ),
         migrations.AddIndex(
             model_name="embedding",
@@ -298,7 +550,31 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="memory",
-            index=models.Index(fields=["fingerprint"], name="memory_fingerprint"),
+            index=models.Index(
+                condition=models.Q(("consolidated_at", None), ("retired_at", None)),
+                fields=["bank", "id"],
+                name="memory_unconsolidated",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("consolidation_failed_at__isnull", False)), fields=["bank"], name="memory_failed"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(fields=["bank", "updated_at"], name="memory_updated"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(fields=["bank", "fingerprint"], name="memory_fingerprint"),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("kinds", []), _negated=True), fields=["bank", "subject"], name="memory_of_a_kind"
+            ),
         ),
         migrations.AddIndex(
             model_name="memory",
@@ -313,5 +589,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="recallrun",
             index=models.Index(fields=["bank", "-created_at"], name="recall_run_newest"),
+        ),
+        migrations.AddConstraint(
+            model_name="mentalmodel",
+            constraint=models.UniqueConstraint(fields=("bank", "public_id"), name="mental_model_id_unique_in_bank"),
         ),
     ]
