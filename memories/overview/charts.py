@@ -55,7 +55,9 @@ def bar_chart(bars: Sequence[Bar], *, slots: int) -> Chart | None:
 def round_up(amount: float) -> int:
     """To a round number whose half is whole too."""
     unit: int = 10 ** max(0, ceil(log10(amount)) - 1)
-    tops = (tenths * unit // 10 for tenths in (12, 16, 20, 30, 40, 50, 60, 80, 100))
+    tops = (
+        tenths * unit // 10 for tenths in (12, 16, 20, 30, 40, 50, 60, 80, 100, 120)
+    )  # the last is for a rounding error
     return next(top for top in tops if top >= amount and top % 2 == 0)
 
 
