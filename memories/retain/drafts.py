@@ -109,7 +109,7 @@ def salient(bank: Bank, drafts: Sequence[Draft]) -> list[Draft]:
     return [
         draft
         for draft in drafts
-        if not draft.is_statement or draft.item.kind or not is_aside(draft.memory, draft.reading, draft.vector)
+        if not draft.is_statement or draft.item.kind or not is_aside(draft.memory, draft.reading)
     ]
 
 

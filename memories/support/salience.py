@@ -12,6 +12,7 @@ from memories.support.wording import rule
 SURE = 0.7  # a kind read with this confidence is never an aside
 LONGEST_ASIDE = 400
 NEAREST = 2
+MARGIN = 1  # in deviations of the embedder's cosines
 
 _TECHNICAL = rule(
     r"`|\w[_/\\=@]\w|\b\w{2,}\.[a-z]{2,5}\b|\s--?[a-z]|#\d|\d{4}|\d\.\d"
@@ -58,17 +59,18 @@ _MATTERS = (
 )
 
 
-def is_aside(memory: Memory, reading: Reading, vector: Floats | None) -> bool:
-    """What no rule speaks for is compared with examples of both sorts, by the vector that it has anyway."""
+def is_aside(memory: Memory, reading: Reading) -> bool:
+    """What no rule speaks for is compared with examples of both sorts. When in doubt, it is kept."""
     words = words_of(memory)
     if memory.kinds and (memory.confidence or 0) >= SURE:
         return False
     if reading.follows_on or memory.attributes.keys() - {"preference"} or len(words) > LONGEST_ASIDE:
         return False
-    if _TECHNICAL.search(words) or components(words) or vector is None or not can_read(embedder(), words):
+    if _TECHNICAL.search(words) or components(words) or not can_read(embedder(), words):
         return False
+    (vector,) = embedder().passages([words])  # with its speaker's name, anything sounds like chat
     asides, matters = (sorted(examples @ vector)[-NEAREST:] for examples in _examples())
-    return bool(sum(asides) > sum(matters))
+    return bool((sum(asides) - sum(matters)) / NEAREST > MARGIN * embedder().deviation)
 
 
 @cache
