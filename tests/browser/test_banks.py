@@ -1,5 +1,6 @@
 """The list of banks, the switcher and Profile."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import HOSTILE, assert_accessible, assert_fits_a_phone, bank_url
@@ -40,6 +41,7 @@ def test_creating_and_finding_a_bank(page, http, bank):
     expect(page.locator(".row-link strong")).to_have_text([HOSTILE])
 
 
+@pytest.mark.slow
 def test_the_switcher_keeps_the_page_whatever_the_bank_is_called(page, http, bank):
     page.goto(PROFILE)
     for bank_id in ("team::ops::ana@example.org", "заметки 2", "100%", "a%2Fb?#"):
@@ -89,6 +91,7 @@ def test_editing_the_profile_keeps_what_someone_else_changed(page, bank):
     assert ok(bank.get("/config"))["overrides"]["reflect_mission"] == "Mine,\nin two lines."
 
 
+@pytest.mark.slow
 def test_clearing_and_deleting_count_first(page, owner, bank):
     bank.retain("Mara runs Node 20. Ivo lives in Lisbon.")
     page.goto(PROFILE)

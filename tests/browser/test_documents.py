@@ -107,6 +107,7 @@ def test_pasted_text_is_found_opened_retagged_reprocessed_and_erased(page, bank)
 
 
 @pytest.mark.parametrize("document_id", ["a%2Fb", "book/chunks"])
+@pytest.mark.slow
 def test_any_id_can_be_added_opened_and_erased_without_scripts(open_page, owner, bank, document_id):
     page = open_page(owner, java_script_enabled=False)
     page.goto(f"{DOCUMENTS}?add=text")
@@ -122,6 +123,7 @@ def test_any_id_can_be_added_opened_and_erased_without_scripts(open_page, owner,
     expect(page.get_by_text("No documents yet")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_strategy_is_previewed_saved_and_used(page, bank):
     page.goto(STRATEGIES)
     page.get_by_role("link", name="New strategy").click()

@@ -1,5 +1,6 @@
 """The support policy's switch, and kinds on the Memories page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_accessible, assert_fits_a_phone, bank_url
@@ -7,6 +8,7 @@ from tests.harness import ok
 from tests.support.steps import ANA, FIXED, ago
 
 
+@pytest.mark.slow
 def test_an_admin_switches_the_policy_on_and_sees_what_expired(page, bank):
     said = [FIXED, "I'm on Ubuntu 22.04 with Node 18.", "I prefer short answers.", "We have forty engineers."]
     bank.retain("\n".join(f"User: {words}" for words in said), tags=ANA, timestamp=ago(40))

@@ -39,6 +39,7 @@ def test_every_page_is_read_in_order():
     assert list(map(int, pages)) == list(range(1, 121))
 
 
+@pytest.mark.slow
 def test_a_scanned_page_is_read_in_its_place():
     document = pdfium.PdfDocument(files.pdf("First page.", "Last page."))
     document.import_pages(pdfium.PdfDocument(files.scanned_pdf(NOTICE)), index=1)

@@ -73,6 +73,7 @@ def test_a_busy_port_is_refused(running):
     assert f"Port {port} on 127.0.0.1 cannot be used" in refusal(running.command("serve", "--port", str(port)))
 
 
+@pytest.mark.slow
 def test_a_dead_worker_and_a_dead_database_are_started_again(running):
     worker, database = running.worker_pid(), postgres_pid(running)
     os.kill(worker, signal.SIGKILL)
