@@ -15,6 +15,7 @@ from pathlib import Path
 
 import django
 import httpx
+from django.db import connection
 
 from benchmarks.corpora import Corpus, read_corpora
 from benchmarks.serving import is_loaded, product
@@ -29,6 +30,7 @@ def sized_bank(http: httpx.Client, corpora: list[Corpus], size: int) -> BankApi:
     from benchmarks.filling import fill
     from memories.models import SearchIndex
     from memories.search.scope import EXACT_SCAN_LIMIT
+    from memories.search.upkeep import UPKEEP_LOCK
 
     api = BankApi(http, f"bench-{size}")
     if not is_loaded(api):
@@ -37,7 +39,10 @@ def sized_bank(http: httpx.Client, corpora: list[Corpus], size: int) -> BankApi:
             api.retain(*batch)
         api.settle()
         api.configure(enable_observations=False)
-        fill(Bank.objects.get(public_id=api.id), size - SMALL)
+        with connection.cursor() as cursor:  # the index is built afterwards: adding to it is several times slower
+            cursor.execute("SELECT pg_advisory_lock(%s, %s)", UPKEEP_LOCK)
+            fill(Bank.objects.get(public_id=api.id), size - SMALL)
+            cursor.execute("SELECT pg_advisory_unlock(%s, %s)", UPKEEP_LOCK)
     indexed = SearchIndex.objects.filter(bank__public_id=api.id).exclude(approximate_under="")
     eventually(lambda: size <= EXACT_SCAN_LIMIT or indexed.exists(), seconds=3600)
     return api
