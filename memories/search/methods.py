@@ -15,7 +15,7 @@ K1, B = 1.2, 0.5
 COMMON_TERM = 4000  # postings: past this a term adds little, and reading them all would take long
 HUB_ENTITY = 200  # mentions: past this an entity links everything to everything
 WIDEST_WINDOW = 2000  # memories considered from one time window
-LEAST_BREADTH = 200  # of an approximate search
+LEAST_BREADTH = 600  # of an approximate search: at 200 it misses one in 15 of the nearest ten
 
 
 @dataclass(frozen=True, slots=True)
