@@ -53,7 +53,6 @@ def _variant(bank: Bank, memory: Memory, other: Memory, round_: int) -> Memory:
     variant = Memory(
         bank=bank,
         document_id=memory.document_id,
-        chunk_id=memory.chunk_id,
         text=" ".join(own[: round(len(own) * OWN_SHARE)] + borrowed[round(len(borrowed) * OWN_SHARE) :]),
         speaker=memory.speaker,
         tags=memory.tags,
