@@ -11,7 +11,7 @@ from banks.roles import Permission
 from banks.tag_groups import TagGroup
 from banks.tags import TagMatch
 from banks.wire import BANK, ApiRequest, Limit, Moment, PageOut, Paging, parse_uuid
-from memories.entities.listing import Seen, describe, find_entity, links_between, tally_entities
+from memories.entities.listing import Seen, describe, find_entity, in_order_of, links_between, tally_entities
 from memories.tags import tag_filter
 
 router = Router(tags=["Entities"])
@@ -106,7 +106,7 @@ def get_entity_graph(request: ApiRequest, bank_id: str, query: Query[GraphQuery]
             "weight": link.memories,
             "lastCooccurred": link.last_seen.isoformat(),
         }
-        for link in links_between(access, list(shown), within, most=query.limit)
+        for link in in_order_of(list(shown), links_between(access, list(shown), within, most=query.limit))
         if link.memories >= query.min_count
     ]
     return EntityGraphOut(

@@ -1,7 +1,7 @@
 """Entities as one caller sees them: only through the memories that they may read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -85,6 +85,16 @@ def links_between(access: Access, main_ids: Sequence[int], within: Q | None = No
         .order_by("-together", "one", "other")
     )
     return [Link(*pair) for pair in pairs[:most]]
+
+
+def in_order_of(main_ids: Sequence[int], links: Sequence[Link]) -> list[Link]:
+    """Turned and sorted as the caller's list of entities is. Row ids would move with other people's writes."""
+    place = {pk: index for index, pk in enumerate(main_ids)}
+    turned = [
+        link if place[link.source] < place[link.target] else replace(link, source=link.target, target=link.source)
+        for link in links
+    ]
+    return sorted(turned, key=lambda link: (-link.memories, place[link.source], place[link.target]))
 
 
 def _memories(access: Access, within: Q | None) -> QuerySet[Memory]:
