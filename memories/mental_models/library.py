@@ -88,7 +88,7 @@ def create_model(access: Access, new: NewModel) -> tuple[MentalModel, UUID]:
     if bank.mental_models.count() >= MOST_MODELS:
         raise Refusal(f"A bank may have {MOST_MODELS:,} mental models at most. Delete some first.")
     model = MentalModel(bank=bank, public_id=new.id or f"mm-{uuid.uuid4().hex}")
-    _save(access, bank, model, new)
+    save_model(access, bank, model, new)
     return model, queue_refresh(bank, model)
 
 
@@ -96,7 +96,7 @@ def create_model(access: Access, new: NewModel) -> tuple[MentalModel, UUID]:
 def update_model(access: Access, model_id: str, changes: ModelChanges) -> MentalModel:
     bank, model = lock_bank(access.bank), find_model(access, model_id)
     earlier_subject = model.subject
-    _save(access, bank, model, changes)
+    save_model(access, bank, model, changes)
     if model.subject != earlier_subject:  # its new readers must not see what was written from other memories
         Operation.objects.filter(refresh__model=model).update(subject=model.subject)
         withhold_versions(bank, model.versions.all())
@@ -127,7 +127,7 @@ def delete_model(access: Access, model_id: str) -> None:
     model.delete()
 
 
-def _save(access: Access, bank: Bank, model: MentalModel, changes: ModelChanges) -> None:
+def save_model(access: Access, bank: Bank, model: MentalModel, changes: ModelChanges) -> None:
     for name in ("name", "source_query", "tags", "max_tokens"):
         if (value := getattr(changes, name)) is not None:
             setattr(model, name, value)

@@ -26,8 +26,8 @@ class Neighbourhood:
     """What a batch of new facts can see: stored facts that share their keys, and each other."""
 
     def __init__(self, bank: Bank, arrivals: Sequence[tuple[Fact, Scope]]) -> None:
-        self._salt = bank.salt.encode()
-        self._sought = {(fact, scope): self._hashed(scope, _keys_to_seek(fact.reading)) for fact, scope in arrivals}
+        self._bank = bank
+        self._sought = {(fact, scope): _hashed(bank, scope, _keys_to_seek(fact.reading)) for fact, scope in arrivals}
         self._filed: dict[int, list[tuple[int, int]]] = defaultdict(list)  # a fact and its scope's number, newest first
         self._parts: dict[tuple[int, int], Part] = {}
         self._load()
@@ -44,7 +44,7 @@ class Neighbourhood:
             other.fact.reading.wording == wording and other.superseded_by == part.superseded_by for other in others
         ):
             return
-        part.keys = self._hashed(scope, _keys_to_file(part.fact.reading))
+        part.keys = cues_of(self._bank, scope, part.fact.reading)
         place = (part.fact.memory.pk, -len(self._parts))
         self._parts[place] = part
         for key in part.keys:
@@ -79,14 +79,22 @@ class Neighbourhood:
                 self._parts[fact_id, observation_id] = part = Part(facts[fact_id], belief, superseded_by)
                 belief.parts.append(part)
 
-    def _hashed(self, scope: Scope, keys: Iterable[str]) -> list[int]:
-        within = hashlib.blake2b(repr((scope.subject, scope.tags)).encode(), key=self._salt, digest_size=8)
-        hashed = []
-        for key in dict.fromkeys(keys):
-            digest = within.copy()
-            digest.update(key.encode())
-            hashed.append(int.from_bytes(digest.digest(), signed=True))
-        return hashed
+
+def cues_of(bank: Bank, scope: Scope, reading: Reading) -> list[int]:
+    """The keys under which a fact is filed."""
+    return _hashed(bank, scope, _keys_to_file(reading))
+
+
+def _hashed(bank: Bank, scope: Scope, keys: Iterable[str]) -> list[int]:
+    # A look-up names no bank, and a bank shares its salt with the copies that were imported from its archive.
+    place = repr((bank.pk, scope.subject, scope.tags))
+    within = hashlib.blake2b(place.encode(), key=bank.salt.encode(), digest_size=8)
+    hashed = []
+    for key in dict.fromkeys(keys):
+        digest = within.copy()
+        digest.update(key.encode())
+        hashed.append(int.from_bytes(digest.digest(), signed=True))
+    return hashed
 
 
 def _keys_to_file(reading: Reading) -> Iterator[str]:

@@ -73,7 +73,7 @@ def plan_write(bank: Bank, document: Document | None, mode: str, items: Sequence
         pieces = pieces_of(whole, config)
         described = _as_first_said(earlier_chunks[item_index], pieces) if earlier_chunks else [whole] * len(pieces)
         for piece, item in zip(pieces, described, strict=True):
-            digest = _digest(bank, item, piece, config)
+            digest = chunk_digest(bank, item, piece, config)
             kept = reusable[digest].pop() if reusable[digest] else None
             chunk = kept or Chunk(bank=bank, source=piece.source, digest=digest)
             stored = changeable_fields(kept) if kept else None
@@ -162,7 +162,7 @@ def _places(bank: Bank, plan: Plan) -> Iterator[tuple[str, tuple[Chunk, list[int
             yield statement_key(bank, statement), (planned.chunk, [statement.start, statement.end])
 
 
-def _digest(bank: Bank, item: Item, piece: Piece, config: BankConfig) -> str:
+def chunk_digest(bank: Bank, item: Item, piece: Piece, config: BankConfig) -> str:
     recipe: list[object] = [piece.source, [statement.text for statement in piece.statements]]
     recipe += [config.retain_extraction_mode, item.entities, item.resolve_entities, item.time_given and item.said_at]
     if item.kind or item.attributes or item.confidence is not None:
