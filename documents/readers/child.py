@@ -93,7 +93,12 @@ def _extract(extension: str, data: bytes, parent: Parent) -> str:
             from documents.readers.ooxml import read_docx, read_pptx
 
             return read_docx(data) if extension == "docx" else read_pptx(data)
-        case "doc" | "ppt" | "xls" | "xlsx":
+        case "xls":
+            from documents.readers.office import read_office
+            from documents.readers.old_workbooks import as_xlsx
+
+            return read_office(as_xlsx(data), "xlsx")
+        case "doc" | "ppt" | "xlsx":
             from documents.readers.office import read_office
 
             return read_office(data, extension)

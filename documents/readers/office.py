@@ -1,4 +1,4 @@
-"""Read workbooks and the Office 97-2003 formats with office-oxide.
+"""Read xlsx, doc and ppt with office-oxide.
 
 Its Markdown is the source because its structured output silently stops at 10,000 rows a sheet.
 """
@@ -22,7 +22,7 @@ OVER_BUDGET = re.compile(r"^\[output truncated", re.MULTILINE)
 LEFT_OUT = re.compile(r"^\[(unreadable (sheet|slide) |workbook truncated|\d+ of \d+ rows not shown)", re.MULTILINE)
 
 
-def read_office(data: bytes, kind: Literal["doc", "ppt", "xls", "xlsx"]) -> str:
+def read_office(data: bytes, kind: Literal["doc", "ppt", "xlsx"]) -> str:
     if kind == "xlsx":
         data = spell_out_cells(data)
     try:
@@ -34,7 +34,7 @@ def read_office(data: bytes, kind: Literal["doc", "ppt", "xls", "xlsx"]) -> str:
         raise UnreadableFile(TOO_MUCH_TEXT)
     if LEFT_OUT.search(markdown):
         raise UnreadableFile(DAMAGED)
-    if kind in ("xls", "xlsx"):
+    if kind == "xlsx":
         markdown = EMPTY_SHEET.sub("", markdown)
     elif kind == "ppt":
         markdown = SLIDE_NUMBER.sub("", markdown)

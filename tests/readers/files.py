@@ -9,8 +9,10 @@ from xml.sax.saxutils import escape
 
 import pptx
 import xlsxwriter
+import xlwt
 from PIL import Image, ImageDraw, ImageFont
 
+BUILT_IN_FORMATS = {12: "# ?/?", 14: "M/D/YY", 18: "h:mm AM/PM", 47: "mm:ss.0"}  # xlwt knows them by their codes
 WORD_NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 PACKAGE_NAMESPACE = "http://schemas.openxmlformats.org/package/2006"
 MAIN_PART = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"
@@ -153,24 +155,19 @@ def delimited(rows, separator=",", encoding="utf-8", **dialect):
     return output.getvalue().encode(encoding)
 
 
-def xls(rows):
-    """An Excel 97 workbook whose one sheet, Sheet1, holds rows of texts."""
-
-    def record(kind, body=b""):
-        return struct.pack("<HH", kind, len(body)) + body
-
-    def part(kind, records):
-        return record(0x809, struct.pack("<HH12x", 0x600, kind)) + b"".join(records) + record(0x0A)
-
-    def contents(sheet_offset):
-        return part(0x05, [record(0x85, struct.pack("<I2xBx", sheet_offset, 6) + b"Sheet1")])
-
-    labels = [
-        record(0x204, struct.pack("<HH2xHB", row, column, len(text), 1) + text.encode("utf-16-le"))
-        for row, cells in enumerate(rows)
-        for column, text in enumerate(cells)
-    ]
-    return compound_file({"Workbook": contents(len(contents(0))) + part(0x10, labels)})
+def xls(rows, dates_1904=False):
+    """An Excel 97 workbook whose one sheet, Sheet1, holds rows of the cells that `xlsx` takes."""
+    book, output = xlwt.Workbook(), io.BytesIO()
+    book.dates_1904 = dates_1904
+    sheet = book.add_sheet("Sheet1")
+    for row, cells in enumerate(rows):
+        for column, cell in enumerate(cells):
+            if isinstance(cell, date):
+                cell = (cell, "yyyy-mm-dd")
+            value, code = cell if isinstance(cell, tuple) else (cell, "General")
+            sheet.write(row, column, value, xlwt.easyxf(num_format_str=BUILT_IN_FORMATS.get(code, code)))
+    book.save(output)
+    return output.getvalue()
 
 
 def doc(*paragraphs, locked=False):

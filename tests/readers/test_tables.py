@@ -60,9 +60,12 @@ def test_a_pipe_or_line_break_stays_inside_its_cell():
     assert render_table([["Key", "Value"], ["a|b", "two\nlines"]]).endswith("| a\\|b | two lines |")
 
 
-@pytest.mark.parametrize(
-    ("name", "build"), [("codes.xlsx", lambda rows: files.xlsx(Sheet1=rows)), ("codes.xls", files.xls)]
+each_workbook = pytest.mark.parametrize(
+    ("name", "build"), [("book.xlsx", lambda rows: files.xlsx(Sheet1=rows)), ("book.xls", files.xls)]
 )
+
+
+@each_workbook
 def test_a_sheet_keeps_each_cell_as_written(name, build):
     rows = [["Stock list"], [], ["Code", "Name", "Note"], ["0815", "", "nan"], ["#N/A", "*a_b*", "[x] C:\\dir <br>"]]
     assert read(name, build(rows)) == (
@@ -71,10 +74,13 @@ def test_a_sheet_keeps_each_cell_as_written(name, build):
     )
 
 
-def test_numbers_in_a_sheet_read_as_they_are_shown():
+@each_workbook
+def test_numbers_in_a_sheet_read_as_they_are_shown(name, build):
     shown = {
         "2025-03-15": date(2025, 3, 15),
         "2023-03-15 12:00:00": (45000.5, "yyyy-mm-dd hh:mm"),
+        "2023-03-16": (45001, 14),
+        "TRUE": True,
         "25%": (0.25, "0%"),
         "1,234.50 €": (1234.5, "#,##0.00 €"),
         "07:40": (460 / 1440, "hh:mm"),
@@ -97,8 +103,12 @@ def test_numbers_in_a_sheet_read_as_they_are_shown():
         "123-4567": (1234567, "[<=9999999]###-####;(###) ###-####"),
         "(5)": (-5, "#,##0;[Red](#,##0)"),
     }
-    lines = read("times.xlsx", files.xlsx(Times=[["Value"], *([cell] for cell in shown.values())])).splitlines()
+    lines = read(name, build([["Value"], *([cell] for cell in shown.values())])).splitlines()
     assert lines[4:] == [f"| {text} |" for text in shown]
+
+
+def test_an_old_mac_workbook_counts_its_days_from_1904():
+    assert "| 2025-03-15 |" in read("book.xls", files.xls([["Due"], [date(2025, 3, 15)]], dates_1904=True))
 
 
 def test_every_sheet_with_content_is_read():
