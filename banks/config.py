@@ -25,7 +25,35 @@ Share = Annotated[float, Field(gt=0, le=1)]
 Prose = Annotated[str, Field(max_length=20_000)]
 
 
-class BankConfig(BaseModel):
+class InertSettings(BaseModel):
+    """Hindsight's clients may send these. They are checked and kept, and change nothing here."""
+
+    audit_log_enabled: bool | None = None
+    consolidation_llm_parallelism: Positive | None = None
+    consolidation_max_memories_per_round: int | None = None
+    consolidation_source_facts_max_tokens: int | None = None
+    consolidation_source_facts_max_tokens_per_observation: int | None = None
+    consolidation_strategies: list[dict[str, Any]] | None = None
+    consolidation_use_decision_model: bool | None = None
+    knowledge_page_default_trigger: dict[str, Any] | None = None
+    llm_gemini_safety_settings: list[dict[str, str]] | None = None
+    memory_defense: dict[str, Any] | None = None
+    mental_model_delta_use_decision_model: bool | None = None
+    mental_model_refresh_use_decision_model: bool | None = None
+    observation_scope_limits: list[dict[str, Any]] | None = None
+    recall_chunks_max_tokens: int | None = None
+    recall_include_chunks: bool | None = None
+    recall_max_tokens: int | None = None
+    reflect_default_options: dict[str, Any] | None = None
+    reflect_source_facts_max_tokens: int | None = None
+    reflect_use_decision_model: bool | None = None
+    retain_chunk_batch_size: Positive | None = None
+    retain_max_attachments_per_chunk: Positive | None = None
+    retain_structured_chunk_size: Positive | None = None
+    store_document_text: bool = True
+
+
+class BankConfig(InertSettings):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     disposition_skepticism: Trait | None = None
@@ -59,12 +87,15 @@ class BankConfig(BaseModel):
     recall_budget_adaptive_high: Share = 0.25
     recall_budget_min: Depth = 20
     recall_budget_max: Depth = 2000
+    recall_prefer_observations: bool = False
 
     enable_observations: bool = True
     enable_auto_consolidation: bool = True
     default_observation_scopes: str | list[list[str]] | None = None
     observations_mission: Prose | None = None
     consolidation_llm_batch_size: Positive | None = None
+    max_observations_per_scope: Annotated[int, Field(ge=-1, le=10_000_000)] | None = None
+    mental_model_min_refresh_interval_seconds: Annotated[int, Field(ge=0)] = 0
 
     mcp_enabled_tools: list[str] | None = None
 
@@ -74,34 +105,6 @@ class BankConfig(BaseModel):
     support_error_days: Days = 180
     support_resolution_days: Days = 365
     support_half_life_days: Days = 90
-
-    # Hindsight's clients may send these. They are checked and kept, and change nothing here.
-    audit_log_enabled: bool | None = None
-    consolidation_llm_parallelism: Positive | None = None
-    consolidation_max_memories_per_round: int | None = None
-    consolidation_source_facts_max_tokens: int | None = None
-    consolidation_source_facts_max_tokens_per_observation: int | None = None
-    consolidation_strategies: list[dict[str, Any]] | None = None
-    consolidation_use_decision_model: bool | None = None
-    knowledge_page_default_trigger: dict[str, Any] | None = None
-    llm_gemini_safety_settings: list[dict[str, str]] | None = None
-    max_observations_per_scope: int | None = None
-    memory_defense: dict[str, Any] | None = None
-    mental_model_delta_use_decision_model: bool | None = None
-    mental_model_min_refresh_interval_seconds: Annotated[int, Field(ge=0)] = 0
-    mental_model_refresh_use_decision_model: bool | None = None
-    observation_scope_limits: list[dict[str, Any]] | None = None
-    recall_chunks_max_tokens: int | None = None
-    recall_include_chunks: bool | None = None
-    recall_max_tokens: int | None = None
-    recall_prefer_observations: bool = False
-    reflect_default_options: dict[str, Any] | None = None
-    reflect_source_facts_max_tokens: int | None = None
-    reflect_use_decision_model: bool | None = None
-    retain_chunk_batch_size: Positive | None = None
-    retain_max_attachments_per_chunk: Positive | None = None
-    retain_structured_chunk_size: Positive | None = None
-    store_document_text: bool = True
 
     @property
     def disposition(self) -> dict[str, int]:

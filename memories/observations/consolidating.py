@@ -22,6 +22,7 @@ from memories.observations.asking import place_by_model
 from memories.observations.beliefs import Fact, Part
 from memories.observations.judging import join_if_said_before, place_by_rules
 from memories.observations.neighbours import FACT_FIELDS, Neighbourhood
+from memories.observations.room import Room
 from memories.observations.saving import save_batch
 from memories.observations.scopes import Scope, scopes_of
 from memories.spending import BankMeter, model_outages
@@ -110,7 +111,7 @@ class Consolidation:
 
     def _decide(self, batch: Sequence[Arrival]) -> Iterator[Part]:
         arrivals = [(fact, scope) for fact, scopes in batch if not fact.reading.only_asks for scope in scopes]
-        neighbourhood = Neighbourhood(self._bank, arrivals)
+        neighbourhood, room = Neighbourhood(self._bank, arrivals), Room(self._bank)
         for_model: dict[Scope, list[Fact]] = defaultdict(list)
         for fact, scope in arrivals:
             neighbours = neighbourhood.around(fact, scope)
@@ -119,14 +120,16 @@ class Consolidation:
                 for_model[scope].append(fact)
                 continue
             part = part or place_by_rules(fact, scope, neighbours)
-            neighbourhood.file(part, scope)
-            yield part
+            if room.admits(part, scope):
+                neighbourhood.file(part, scope)
+                yield part
         for scope, facts in for_model.items():
             assert self._model
             neighbours = [part for fact in facts for part in neighbourhood.around(fact, scope)]
             for part in place_by_model(self._model, self._config, BankMeter(self._job), scope, facts, neighbours):
-                neighbourhood.file(part, scope)
-                yield part
+                if room.admits(part, scope):
+                    neighbourhood.file(part, scope)
+                    yield part
 
     def _give_up_on(self, fact: Fact, error: Exception) -> None:
         if isinstance(error, ModelRefused):

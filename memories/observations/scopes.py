@@ -25,6 +25,14 @@ def scopes_of(subject: str | None, tags: Sequence[str], rule: ScopeRule) -> list
         tag_sets = [some for size in range(len(own), 0, -1) for some in combinations(own, size)]
     elif rule == "all_combinations":
         tag_sets = [own, *((tag,) for tag in own)]
+    elif rule is None or isinstance(rule, str):
+        tag_sets = []
     else:
-        tag_sets = [] if rule is None or isinstance(rule, str) else [tuple(sorted(set(listed))) for listed in rule]
+        tag_sets = [chosen for listed in rule if (chosen := _chosen(listed, own)) is not None]
     return [Scope(subject, each) for each in dict.fromkeys(tag_sets or [own])][:MOST_SCOPES]
+
+
+def _chosen(listed: Sequence[str], own: Sequence[str]) -> tuple[str, ...] | None:
+    """`topic:*` stands for the fact's tags that begin with `topic:`. With none such, the list does not apply to it."""
+    meant = [[tag for tag in own if tag.startswith(each[:-1])] if each.endswith("*") else [each] for each in listed]
+    return tuple(sorted({tag for tags in meant for tag in tags})) if all(meant) else None
