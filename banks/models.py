@@ -172,6 +172,7 @@ class Operation(models.Model):
         REPROCESS = "reprocess", "Reprocess"
         CONSOLIDATION = "consolidation", "Consolidation"
         REFRESH_MODEL = "refresh_mental_model", "Mental model refresh"
+        REEMBED = "reembed", "Embedding"
         SAMPLE = "sample_data", "Sample data"
 
     class Status(models.TextChoices):

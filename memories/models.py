@@ -180,6 +180,15 @@ class Embedding(models.Model):
         indexes = [models.Index(fields=["bank_id", "model"], name="embedding_bank")]
 
 
+class EmbeddingModel(models.Model):
+    """When a model was last seen at work, by which processes that run different ones agree on the current one."""
+
+    key = models.CharField(max_length=16, primary_key=True)
+    worker_started_at = models.DateTimeField(null=True)
+    worker_seen_at = models.DateTimeField(null=True)
+    searched_at = models.DateTimeField(null=True)
+
+
 class Posting(models.Model):
     """One term of an active memory: the keyword index."""
 
@@ -203,7 +212,8 @@ class SearchIndex(models.Model):
     memories = models.BigIntegerField(default=0)
     terms = models.BigIntegerField(default=0)
     revision = models.BigIntegerField(default=0)
-    complete_under = models.CharField(max_length=16)  # the model under which every memory has a vector
+    complete_under = models.CharField(max_length=16)  # the model under which every memory has a vector, if any
+    mixed = models.BooleanField(default=False)  # it may hold vectors of another model too
     approximate_under = models.CharField(max_length=16, default="")  # the model that its HNSW index covers
 
 

@@ -12,6 +12,7 @@ from memories.constellation.geometry import FRAME, Matrix, cluster, kinship, lay
 from memories.constellation.models import Chart
 from memories.constellation.points import load_points, sample_of
 from memories.constellation.topics import Point, Topics
+from memories.inference.loading import embedder
 from memories.models import Memory, SearchIndex
 
 OTHER = 0  # the number of the group for what fits none
@@ -62,13 +63,15 @@ def open_atlas(access: Access, also: Sequence[int]) -> tuple[Atlas, list[Point]]
         for group in stored
         if (left := [points[pk] for pk in group["anchors"] if pk in points and points[pk].vector is not None])
     ]
-    size = sum(SearchIndex.objects.filter(bank=access.bank).values_list("memories", flat=True))
+    index = SearchIndex.objects.filter(bank=access.bank).first() or SearchIndex()
+    size = index.memories
     surviving = sum(len(group.anchors) for group in groups)
     if not (
         chart and groups and 1 / DRIFT < size / max(chart.memories, 1) < DRIFT and surviving * DRIFT > len(anchors)
     ):
         groups = _chart(access, groups, points)
-        if access.subject is None:  # one end user's groups are not the bank's
+        # One end user's groups are not the bank's, and nor are those of the part that has been embedded so far.
+        if access.subject is None and index.complete_under == embedder().key:
             Chart.objects.update_or_create(bank=access.bank, defaults={"groups": _stored(groups), "memories": size})
     return Atlas(groups), [points[pk] for pk in sorted(also) if pk in points]
 

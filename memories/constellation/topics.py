@@ -101,7 +101,7 @@ class Topics:
         meaning = np.zeros((len(points), len(self._usual)), dtype=np.float32)
         wording = np.zeros((len(points), len(self._columns)), dtype=np.float32)
         for row, point in enumerate(points):
-            if point.vector is not None:
+            if point.vector is not None and len(self._usual) > 1:  # or it learned from memories yet to be embedded
                 meaning[row] = point.vector - self._usual_for.get(point.speaker, self._usual)
             wording[row, [self._columns[term] for term in self._terms(point) if term in self._columns]] = 1
         return unit(np.hstack([unit(meaning), WORDING_WEIGHT * unit(wording * self._rarity)]))

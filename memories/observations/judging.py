@@ -72,5 +72,8 @@ def _mean_the_same(first: Fact, second: Fact) -> bool:
         SELECT -(one.vector <#> other.vector) FROM memories_embedding AS one, memories_embedding AS other
         WHERE (one.memory_id, one.model, other.memory_id, other.model) = (%(one)s, %(model)s, %(other)s, %(model)s)"""
     rows = fetch(sql, {"one": first.memory.pk, "other": second.memory.pk, "model": embedder().key})
+    if not rows:  # they wait to be embedded under this model
+        one, other = embedder().passages([first.memory.text, second.memory.text])
+        rows = [(one @ other,)]
     unrelated = embedder().similarity(0)
     return any(cosine >= unrelated + PARAPHRASE * (1 - unrelated) for (cosine,) in rows)

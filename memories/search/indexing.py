@@ -33,14 +33,20 @@ def derive_fields(bank: Bank, memory: Memory) -> None:
     memory.question_share = sum(map(len, questions)) / len(memory.text)
 
 
-def add_to_index(bank: Bank, memories: Sequence[Memory], vectors: Sequence[Floats]) -> None:
-    store_vectors(bank, [memory.pk for memory in memories], vectors)
+def add_to_index(bank: Bank, memories: Sequence[Memory], vectors: Sequence[Floats] | None = None) -> None:
+    """Without `vectors`, the worker will make them."""
+    if vectors is not None:
+        store_vectors(bank, [memory.pk for memory in memories], vectors)
     columns = "memory_id, term, bank_id, frequency, length"
     with connection.cursor() as cursor, cursor.copy(f"COPY memories_posting ({columns}) FROM STDIN") as copy:
         for memory in memories:
             for term, frequency in Counter(terms(memory.text)).items():
                 copy.write_row((memory.pk, term, bank.pk, frequency, memory.term_count))
-    count_change(bank, len(memories), sum(memory.term_count for memory in memories))
+    if memories:
+        model = "" if vectors is None else embedder().key
+        _count_added(bank, len(memories), sum(memory.term_count for memory in memories), model)
+    else:
+        count_change(bank)
 
 
 def store_vectors(bank: Bank, memory_ids: Sequence[int], vectors: Sequence[Floats]) -> None:
@@ -65,3 +71,19 @@ def count_change(bank: Bank, memories: int = 0, terms: int = 0) -> None:
     changes = {"memories": F("memories") + memories, "terms": F("terms") + terms, "revision": F("revision") + 1}
     if not SearchIndex.objects.filter(bank=bank).update(**changes):
         SearchIndex.objects.create(bank=bank, memories=memories, terms=terms, revision=1, complete_under=embedder().key)
+
+
+def _count_added(bank: Bank, memories: int, terms: int, model: str) -> None:
+    """These have a vector under `model` alone, so the bank is no longer complete under any other."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            INSERT INTO memories_searchindex AS stored
+                (bank_id, memories, terms, revision, complete_under, approximate_under, mixed)
+            VALUES (%(bank)s, %(memories)s, %(terms)s, 1, %(model)s, '', FALSE)
+            ON CONFLICT (bank_id) DO UPDATE SET
+                memories = stored.memories + %(memories)s, terms = stored.terms + %(terms)s,
+                revision = stored.revision + 1, mixed = stored.mixed OR stored.complete_under <> %(model)s,
+                complete_under = CASE WHEN stored.complete_under = %(model)s THEN %(model)s ELSE '' END""",
+            {"bank": bank.pk, "memories": memories, "terms": terms, "model": model},
+        )
