@@ -38,6 +38,7 @@ class Bert:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every length it has seen
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # graph.py has chosen
         self._session = onnxruntime.InferenceSession(folder / "encoder.onnx", options, ["CPUExecutionProvider"])
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         self.weights: dict[str, Floats] = dict(np.load(folder / "rest.npz"))
@@ -75,19 +76,29 @@ class BertReranker:
     def __init__(self, folder: Path) -> None:
         self._bert = Bert(folder, max_tokens=256)
         self.multilingual: bool = self._bert.about["multilingual"]
+        self._waiting: dict[object, int] = {}  # pairs, for each recall that is being reranked
+        self._pair_seconds = 0.0  # a running mean
         if "classifier.weight" not in self._bert.weights:
             raise Refusal("HINDSIGHT_API_RERANKER_LOCAL_MODEL must name a cross-encoder, and this model is none.")
 
     def score(self, query: str, passages: Sequence[str], deadline: float) -> list[float] | None:
-        """A logit for each passage, or None if the monotonic clock passes `deadline` first."""
+        """A logit for each passage, or None if the monotonic clock passes `deadline` first, or is bound to."""
 
         def logit(passage: str) -> float:
-            if time.monotonic() > deadline:
+            if (started := time.monotonic()) > deadline:
                 raise TimeoutError
             pooled = np.tanh(self._bert.linear(self._bert.read(query, passage)[1][0], "pooler.dense"))
+            self._pair_seconds += (time.monotonic() - started - self._pair_seconds) / 10
             return float(self._bert.linear(pooled, "classifier")[-1])
 
+        # Under load, every recall would otherwise read half of its list and throw that away.
+        ahead = sum(self._waiting.copy().values())
+        if ahead and time.monotonic() + (ahead + len(passages)) * self._pair_seconds / THREADS > deadline:
+            return None
+        self._waiting[logit] = len(passages)
         try:
             return list(_pool.map(logit, passages, timeout=deadline - time.monotonic()))
         except TimeoutError:
             return None
+        finally:
+            del self._waiting[logit]

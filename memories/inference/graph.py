@@ -34,7 +34,8 @@ class _Builder:
 
     def add_and_normalise(self, value: str, residual: str, layer: str) -> str:
         gain, bias = self.weights[f"{layer}.LayerNorm.weight"], self.weights[f"{layer}.LayerNorm.bias"]
-        return self.apply("SkipLayerNormalization", value, residual, gain, bias, epsilon=self.epsilon, domain=FUSED)
+        # As two steps: the runtime's fused SkipLayerNormalization takes several times as long.
+        return self.apply("LayerNormalization", self.apply("Add", value, residual), gain, bias, epsilon=self.epsilon)
 
     def _constant(self, array: NDArray[Any]) -> str:
         self.constants.append(numpy_helper.from_array(np.ascontiguousarray(array), f"weight{len(self.constants)}"))
