@@ -30,12 +30,14 @@ IDENTIFIER = regex.compile(
     )(?![\w@\#])|(?<=`)[\w./:-]{2,80}(?=`)""",
     regex.VERBOSE,
 )
-_CAPITALISED = regex.compile(r"\b(?=\p{Latin})\p{Lu}[\w'’-]*+(?: (?=\p{Latin})\p{Lu}[\w'’-]*+)*")
+_CAPITALISED = regex.compile(r"\b(?=\p{Latin})\p{Lu}[\w'’-]*+(?: (?!I\b)(?=\p{Latin})\p{Lu}[\w'’-]*+)*")
+_SENTENCE_BREAK = regex.compile(r"(?<=[!?]|(?<!\b\p{Lu}\w{0,3}|\.\w)\.)\s|\n")  # not after "Dr." or "e.g."
 _SENTENCE_START = regex.compile(r"(?<=(?:^|[.!?:\n\"“(\[|*#-])[^\w,]{0,4})")
 _AFTER_PLACE_WORD = regex.compile(r"(?<=\b(?:in|to|from|near|at|of|around|visit|visited|visiting) )", regex.IGNORECASE)
 _NEVER_NAMES = STOP_WORDS | frozenset(
     """
     hey hi hello wow yeah yes yep oh ok okay thanks thank congrats well sure sorry please let
+    ah aw aww btw bye fyi haha hmm lol nah nope omg oops phew ugh whoa woah woohoo yay yup
     monday tuesday wednesday thursday friday saturday sunday
     january february march july august september october november december
     """.split()  # noqa: SIM905
@@ -61,30 +63,37 @@ class NameFinder:
         return names
 
     def _find(self, texts: Sequence[str], candidates: Sequence[list["regex.Match[str]"]]) -> list[list[Name]]:
-        names = [self._recognised(found) for found in candidates]
-        open_ones = [index for index, found in enumerate(names) if found is None]
-        for index, tagged in zip(open_ones, in_parallel(_tagged, [texts[index] for index in open_ones]), strict=True):
-            names[index] = tagged
+        names: list[list[Name]] = []
+        excerpts: dict[int, str] = {}
+        for index, (text, found) in enumerate(zip(texts, candidates, strict=True)):
+            start, end = _sentences_around(text, [match.span() for match in found if self._is_open(match)])
+            settled = (match[0] for match in found if not start <= match.start() < end)
+            names.append([Name(words, kind) for words in settled for kind in self._known[key_of(words)]])
+            if end:
+                excerpts[index] = text[start:end]
+        for index, tagged in zip(excerpts, in_parallel(_tagged, list(excerpts.values())), strict=True):
+            names[index] += tagged
             for match in candidates[index]:
                 if _SENTENCE_START.match(match.string, match.start()):
                     self._known.setdefault(key_of(match[0]), set())
             for name in tagged:
                 self.learn(name)
-        return [(_identifiers(text) + (found or []))[:MOST_NAMES] for text, found in zip(texts, names, strict=True)]
+        return [(_identifiers(text) + found)[:MOST_NAMES] for text, found in zip(texts, names, strict=True)]
 
-    def _recognised(self, candidates: list["regex.Match[str]"]) -> list[Name] | None:
-        """None if it takes the tagger to tell."""
-        names = []
-        for match in candidates:
-            kinds = self._known.get(key_of(match[0]))
-            if kinds is None or len(kinds) > 1:
-                return None
-            # Florence may be a person in one sentence and a town in the next.
-            reads_as_place = bool(_AFTER_PLACE_WORD.match(match.string, match.start()))
-            if kinds == {Kind.PERSON if reads_as_place else Kind.PLACE}:
-                return None
-            names += [Name(match[0], kind) for kind in kinds]
-        return names
+    def _is_open(self, candidate: "regex.Match[str]") -> bool:
+        """Whether it takes the tagger to tell what it is."""
+        kinds = self._known.get(key_of(candidate[0]))
+        # Florence may be a person in one sentence and a town in the next.
+        reads_as_place = bool(_AFTER_PLACE_WORD.match(candidate.string, candidate.start()))
+        return kinds is None or len(kinds) > 1 or kinds == {Kind.PERSON if reads_as_place else Kind.PLACE}
+
+
+def _sentences_around(text: str, spans: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    if not spans:
+        return 0, 0
+    start = max((each.end() for each in _SENTENCE_BREAK.finditer(text, 0, spans[0][0])), default=0)
+    closing = _SENTENCE_BREAK.search(text, spans[-1][1])
+    return start, closing.start() if closing else len(text)
 
 
 def _candidates(text: str) -> list["regex.Match[str]"]:
@@ -92,10 +101,12 @@ def _candidates(text: str) -> list["regex.Match[str]"]:
     plain = IDENTIFIER.sub(lambda match: "_" * len(match[0]), text)
     for run in _CAPITALISED.finditer(plain):
         start = run.start()
-        for word in run[0].split():
+        words = run[0].split()
+        stands_alone = all(word.lower() in _NEVER_NAMES for word in words[1:])
+        for word in words:
             stem = regex.split("['’]", word)[0]
             opens_sentence = start == run.start() and _SENTENCE_START.match(plain, start)
-            if not (stem.lower() in _NEVER_NAMES or (opens_sentence and word == run[0] and tagger().is_ordinary(stem))):
+            if not (stem.lower() in _NEVER_NAMES or (opens_sentence and stands_alone and tagger().is_ordinary(stem))):
                 break
             start += len(word) + 1
         if (match := _CAPITALISED.match(plain, start, run.end())) and 1 < len(match[0]) <= LONGEST_NAME:

@@ -70,10 +70,9 @@ class LanguageModel:
 
 
 def configured_model(environ: Mapping[str, str] = os.environ) -> LanguageModel | None:
-    given = _without_blanks(environ)
-    if given.get(PROVIDER_VARIABLE, "none").lower() == "none":
+    if environ.get(PROVIDER_VARIABLE, "").strip().lower() in ("", "none"):
         return None
-    return _read_model(given, LLM)
+    return _read_model(_without_blanks(environ), LLM)
 
 
 def configured_vision_model(environ: Mapping[str, str] = os.environ) -> LanguageModel | None:

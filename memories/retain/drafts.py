@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -92,14 +93,15 @@ def complete(bank: Bank, drafts: Sequence[Draft], progress: Progress) -> None:
     for at in range(0, len(drafts), BATCH):
         progress("extracting", at, len(drafts))
         batch = drafts[at : at + BATCH]
-        found = finder.find([draft.unread for draft in batch])
-        vectors = embedder().passages([draft.memory.text for draft in batch])
-        for draft, names, vector in zip(batch, found, vectors, strict=True):
-            given = {name.key for name in draft.names}
-            draft.names += [name for name in names if name.key not in given]
+        with ThreadPoolExecutor(1) as aside:  # the rest uses one core at most
+            vectors = aside.submit(embedder().passages, [draft.memory.text for draft in batch])
+            for draft, names in zip(batch, finder.find([draft.unread for draft in batch]), strict=True):
+                given = {name.key for name in draft.names}
+                draft.names += [name for name in names if name.key not in given]
+                draft.reading = classify(draft.memory, draft.item)
+                derive_fields(bank, draft.memory)
+        for draft, vector in zip(batch, vectors.result(), strict=True):
             draft.vector = vector
-            draft.reading = classify(draft.memory, draft.item)
-            derive_fields(bank, draft.memory)
 
 
 def salient(bank: Bank, drafts: Sequence[Draft]) -> list[Draft]:
