@@ -1,5 +1,6 @@
 """Text as search sees it: folded, cut into terms and stemmed."""
 
+import re
 import threading
 import unicodedata
 from bisect import bisect_right
@@ -39,6 +40,8 @@ _WORD = regex.compile(
     rf"(?V1)(?P<unspaced>[{_UNSPACED}]+)"
     rf"|(?P<spaced>[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+(?:(?<=\b\p{{L}})(?:\#|\+\+))?)(?P<clitic>'(?:s|t|m|d|ll|re|ve)\b)?"
 )
+# What _WORD finds in ASCII text, ten times as fast.
+_ASCII_WORD = re.compile(r"([a-z0-9]+(?:(?<=\b[a-z])(?:#|\+\+))?)('(?:s|t|m|d|ll|re|ve)\b)?")
 _LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _HAN = regex.compile(r"\p{Han}")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"})
@@ -46,19 +49,23 @@ _threads = threading.local()  # a stemmer must not be shared
 
 
 def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     unaccented = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return unicodedata.normalize("NFC", unaccented).translate(_PLAIN_LETTERS)
 
 
 def content_words(text: str) -> list[str]:
     """Scripts that use no spaces give overlapping pairs of characters."""
+    folded = fold(text)
+    matches = [("", *each) for each in _ASCII_WORD.findall(folded)] if folded.isascii() else _WORD.findall(folded)
     words: list[str] = []
-    for match in _WORD.finditer(fold(text)):
-        if run := match["unspaced"]:
+    for run, spaced, clitic in matches:
+        if run:
             words += [run[index : index + 2] for index in range(max(1, len(run) - 1))]
             words += _HAN.findall(run) if len(run) > 1 else []
-        elif match["spaced"] not in STOP_WORDS and match["clitic"] != "'t":
-            words.append(match["spaced"][:LONGEST_TERM])
+        elif spaced not in STOP_WORDS and clitic != "'t":
+            words.append(spaced[:LONGEST_TERM])
     return words
 
 

@@ -1,8 +1,6 @@
 """Routes that recall, and that say why something was not recalled."""
 
-import json
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Annotated, Any, Self
 from uuid import UUID
 
@@ -18,7 +16,7 @@ from memories.recall.expected import why_not
 from memories.recall.explain import Stage, Verdict
 from memories.recall.pipeline import Recall, recall
 from memories.recall.request import RecallRequest, Tokens
-from memories.recall.results import Result, entities_of, load_results, passages_of, source_facts_of
+from memories.recall.results import Result, load_results, passages_of, source_facts_of
 from memories.recall.runs import save_run
 from memories.recall.selection import fit_budget
 from memories.recall.trace import trace_of
@@ -159,11 +157,10 @@ def recall_reply(access: Access, body: RecallIn) -> dict[str, Any]:
     """In the shape of RecallOut."""
     run, include = recall(access, body), body.include or Include()
     results = load_results(run, run.returned)
-    named = entities_of(list(results.values())) if include.entities else {}
     entities = {
         name: {"entity_id": entity_id, "canonical_name": name, "observations": []}
-        for each in named.values()
-        for entity_id, name in each
+        for result in results.values()
+        for entity_id, name in result.entities
     }
     sources: dict[int, list[Result]] = {}
     if include.source_facts:
@@ -171,7 +168,7 @@ def recall_reply(access: Access, body: RecallIn) -> dict[str, Any]:
     source_facts = {fact.id: _result(fact, []) for facts in sources.values() for fact in facts}
     reply = {
         "results": [
-            _result(result, [name for _, name in named.get(result.pk, ())], sources.get(result.pk, ()))
+            _result(result, [name for _, name in result.entities if include.entities], sources.get(result.pk, ()))
             | {"scores": _scores(run, row)}
             for row, result in results.items()
         ],
@@ -192,17 +189,17 @@ def _result(result: Result, names: list[str], sources: Sequence[Result] = ()) ->
         "type": result.type,
         "entities": names or None,
         "context": result.context,
-        "occurred_start": _moment(result.occurred_start),
-        "occurred_end": _moment(result.occurred_end),
-        "mentioned_at": _moment(result.mentioned_at),
+        "occurred_start": result.occurred_start,
+        "occurred_end": result.occurred_end,
+        "mentioned_at": result.mentioned_at,
         "document_id": result.document_id,
-        "metadata": json.loads(result.metadata),
+        "metadata": result.metadata,
         "chunk_id": result.chunk_id,
         "tags": result.tags,
         "source_fact_ids": [source.id for source in sources] or None,
         "kind": next(iter(result.kinds), None),
         "kinds": result.kinds,
-        "attributes": json.loads(result.attributes),
+        "attributes": result.attributes,
         "confidence": result.confidence,
         "scores": None,
     }
@@ -226,7 +223,3 @@ def _chunks(access: Access, run: Recall, results: Sequence[Result], wanted: Extr
         str(each.id): PassageOut(id=each.id, text=each.text, chunk_index=each.index, truncated=each.truncated)
         for each in passages_of(access, results, budget)
     }
-
-
-def _moment(moment: datetime | None) -> str | None:
-    return moment.isoformat() if moment else None

@@ -19,7 +19,7 @@ from memories.search.scope import Scope
 logger = logging.getLogger(__name__)
 
 METHODS = ("semantic", "keyword", "graph", "temporal")
-FLOOR_DEVIATIONS = 3  # above what the embedder gives unrelated texts
+FLOOR_DEVIATIONS = 2.75  # above what the embedder gives unrelated texts
 GRAPH_SEEDS = 3  # from each of the first two methods
 GRAPH_DEPTH = 50
 
@@ -36,8 +36,13 @@ class Candidates:
     def of(self, method: str) -> dict[int, float]:
         return self.hits.get(method, {})
 
-    def ranks(self) -> dict[str, dict[int, int]]:
-        return {method: {pk: rank for rank, pk in enumerate(hits, 1)} for method, hits in self.hits.items()}
+    def ranks(self) -> dict[int, dict[str, int]]:
+        """Each memory's place with the methods that proposed it."""
+        ranks: dict[int, dict[str, int]] = {}
+        for method, hits in self.hits.items():
+            for rank, pk in enumerate(hits, 1):
+                ranks.setdefault(pk, {})[method] = rank
+        return ranks
 
 
 def find_candidates(

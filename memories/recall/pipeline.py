@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from django.conf import settings
+from django.db.models import Q
 
 from banks.access import Access
 from memories.inference.loading import can_read, embedder, reranker
@@ -39,6 +40,7 @@ class Recall:
     """One recall with the output of each step. Memories are named by their row in the pool."""
 
     request: RecallRequest
+    tags: Q
     scope: Scope
     query: Query
     depth: int
@@ -95,21 +97,21 @@ def gather(access: Access, request: RecallRequest) -> Recall:
     """Everything up to the signals, which is what the weights are fitted on."""
     clock, config = Clock(), access.bank.config
     with clock.stage("understanding"):
-        scope = _scope(access, request)
+        tags = tag_filter(access, request.tags, request.tags_match or "any", request.tag_groups)
+        scope = _scope(access, request, tags)
         query = understand(scope, request, read_dates=config.enable_temporal_retrieval)
     depth = request.depth(config)
     found = find_candidates(scope, query, config, request.floors, depth, clock) if scope.size else Candidates()
     with clock.stage("scoring"):
         pool = load_pool(scope, query, found)
         signals = measure(pool, query, found, embedder().deviation)
-    return Recall(request, scope, query, depth, found, pool, signals, clock)
+    return Recall(request, tags, scope, query, depth, found, pool, signals, clock)
 
 
-def _scope(access: Access, request: RecallRequest) -> Scope:
-    types, match = request.wanted_types(), request.tags_match or "any"
-    if types == (Memory.Type.OBSERVATION,) and match == "exact" and request.tags:
-        match = "all_strict"  # an observation may have fewer tags than its facts
-    tags = tag_filter(access, request.tags, match, request.tag_groups)
+def _scope(access: Access, request: RecallRequest, tags: Q) -> Scope:
+    types = request.wanted_types()
+    if types == (Memory.Type.OBSERVATION,) and request.tags_match == "exact" and request.tags:
+        tags = tag_filter(access, request.tags, "all_strict", request.tag_groups)  # its facts may have more tags
     wanted = tags & kind_filter(request.kinds, request.attributes)
     return open_scope(access, FACT_TYPES if Memory.Type.OBSERVATION in types else types, wanted)
 
@@ -126,11 +128,10 @@ def _apply_policy(access: Access, run: Recall, rows: list[int]) -> list[int]:
 def _add_observations(access: Access, run: Recall) -> None:
     request, pool, types = run.request, run.pool, run.request.wanted_types()
     preferred = request.prefers_observations(access.bank.config)
-    tags = tag_filter(access, request.tags, request.tags_match or "any", request.tag_groups)
     unwanted = {row for row in run.ranked if pool.types[row] not in types}
     by_fact = observations_of(
         [pool.ids[row] for row in run.ranked],
-        observation_condition(access, tags),
+        observation_condition(access, run.tags),
         only_new_words=not (preferred or unwanted),
     )
     observed = {row: by_fact[pool.ids[row]] for row in run.ranked if pool.ids[row] in by_fact}

@@ -1,11 +1,11 @@
 """Loads what a recall returns: its memories and, on request, their entities and chunks."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
+
+import pydantic_core
 
 from banks.access import Access
 from documents.models import Chunk
@@ -16,6 +16,11 @@ from memories.recall.selection import fit_budget
 from memories.search.scope import fetch, id_array
 from memories.words import count_tokens, cut_to_tokens
 
+_MOMENTS = ", ".join(  # as `datetime.isoformat` writes them
+    f"""replace(to_char({column}, 'YYYY-MM-DD"T"HH24:MI:SS.USTZH:TZM'), '.000000', '')"""
+    for column in ("occurred_start", "occurred_end", "mentioned_at")
+)
+
 
 class Result(NamedTuple):
     pk: int
@@ -23,16 +28,17 @@ class Result(NamedTuple):
     text: str
     type: str
     context: str
-    occurred_start: datetime | None
-    occurred_end: datetime | None
-    mentioned_at: datetime | None
+    occurred_start: str | None
+    occurred_end: str | None
+    mentioned_at: str | None
     document_id: str | None
     chunk_id: str | None
     tags: list[str]
-    metadata: str  # JSON
+    metadata: dict[str, str]
     kinds: list[str]
-    attributes: str  # JSON
+    attributes: dict[str, str]
     confidence: float | None
+    entities: list[list[str]]  # each an id and a name
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,14 +56,19 @@ def load_results(run: Recall, rows: Sequence[int]) -> dict[int, Result]:
 
 
 def load_memories(ids: Sequence[int]) -> dict[int, Result]:
+    """As one JSON text, which is several times quicker to read than a hundred rows of times and arrays."""
     sql = f"""
-        SELECT found.* FROM unnest({id_array(ids)}) AS wanted, LATERAL (
-            SELECT id, public_id::text, text, type, context, occurred_start, occurred_end, mentioned_at,
-                (SELECT public_id FROM documents_document WHERE id = document_id), chunk_id::text, tags, metadata,
-                kinds, attributes, confidence
-            FROM memories_memory WHERE id = wanted OFFSET 0
-        ) AS found"""
-    return {columns[0]: Result(*columns) for columns in fetch(sql)} if ids else {}
+        SELECT coalesce(json_agg(found), '[]')::text FROM unnest({id_array(ids)}) AS wanted, LATERAL (
+            SELECT json_build_array(
+                id, public_id, text, type, context, {_MOMENTS},
+                (SELECT public_id FROM documents_document WHERE id = document_id), chunk_id, tags, metadata,
+                kinds, attributes, confidence, ARRAY(
+                    SELECT (SELECT ARRAY[public_id::text, name] FROM memories_entity WHERE id = entity_id)
+                    FROM memories_mention WHERE memory_id = wanted
+                )
+            ) FROM memories_memory WHERE id = wanted OFFSET 0
+        ) AS memory (found)"""
+    return {columns[0]: Result(*columns) for columns in pydantic_core.from_json(fetch(sql)[0][0])} if ids else {}
 
 
 def source_facts_of(access: Access, results: Sequence[Result], budget: int) -> dict[int, list[Result]]:
@@ -67,18 +78,6 @@ def source_facts_of(access: Access, results: Sequence[Result], budget: int) -> d
     tokens = dict(zip(facts, count_tokens([fact.text for fact in facts.values()]), strict=True))
     fitting = set(facts if budget < 0 else fit_budget(list(facts), tokens, budget))
     return {observation: [facts[pk] for pk in ids if pk in fitting] for observation, ids in sources.items()}
-
-
-def entities_of(results: Sequence[Result]) -> dict[int, list[tuple[str, str]]]:
-    """Each memory's entities, as an id and a name."""
-    sql = f"""
-        SELECT wanted, public_id::text, name FROM unnest({id_array(result.pk for result in results)}) AS wanted,
-        LATERAL (SELECT entity_id FROM memories_mention WHERE memory_id = wanted OFFSET 0) AS mention,
-        LATERAL (SELECT public_id, name FROM memories_entity WHERE id = entity_id OFFSET 0) AS entity"""
-    named = defaultdict(list)
-    for pk, entity_id, name in fetch(sql) if results else ():
-        named[pk].append((entity_id, name))
-    return named
 
 
 def passages_of(access: Access, results: Sequence[Result], budget: int) -> list[Passage]:

@@ -5,7 +5,8 @@ from datetime import timedelta
 from typing import Any, NotRequired, TypedDict
 from uuid import UUID
 
-from django.db import IntegrityError, connection, transaction
+import pydantic_core
+from django.db import IntegrityError, connection
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
@@ -42,9 +43,13 @@ def save_run(access: Access, run: Recall) -> RecallRun:
         milliseconds=run.clock.total,
         bank_revision=run.scope.revision,
     )
-    with suppress(IntegrityError), transaction.atomic(), connection.cursor() as cursor:  # the bank was just deleted
-        cursor.execute("SET LOCAL synchronous_commit = off")  # not worth a wait for the disk
-        saved.save(force_insert=True)
+    # Every recall runs this, so it is one statement that does not wait for the disk.
+    sql = """
+        INSERT INTO memories_recallrun SELECT run.* FROM jsonb_populate_record(NULL::memories_recallrun, %s) AS run,
+        set_config('synchronous_commit', 'off', TRUE)"""
+    columns = {field.column: field.value_from_object(saved) for field in RecallRun._meta.concrete_fields}
+    with suppress(IntegrityError), connection.cursor() as cursor:  # the bank was just deleted
+        cursor.execute(sql, [pydantic_core.to_json(columns).decode()])
     return saved
 
 
@@ -107,7 +112,7 @@ def _lines(run: Recall) -> list[Line]:
             rank=rank if row in returned else run.above_floors.index(row) + 1,
             returned=row in returned,
             score=round(run.final[row], 4),
-            ranks={method: by_id[pk] for method, by_id in ranks.items() if (pk := run.found_as(row)) in by_id},
+            ranks=ranks.get(run.found_as(row), {}),
         )
         for rank, row in enumerate(rows, 1)
     ]

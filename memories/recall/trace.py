@@ -90,9 +90,7 @@ def _fused(run: Recall, memories: dict[int, Result]) -> list[dict[str, Any]]:
         _node(memory)
         | {
             "rrf_score": sum(float(run.parts[name][row]) for name in run.signals.values),
-            "source_ranks": {
-                f"{WIRE_NAMES[method]}_rank": by_id[memory.pk] for method, by_id in ranks.items() if memory.pk in by_id
-            },
+            "source_ranks": {f"{WIRE_NAMES[method]}_rank": at for method, at in ranks.get(memory.pk, {}).items()},
             "final_rrf_rank": rank,
         }
         for rank, row in enumerate(run.fused, 1)

@@ -85,6 +85,10 @@ def by_keyword(scope: Scope, weights: Mapping[str, float], depth: int) -> Keywor
 
 def by_entities(scope: Scope, named: Sequence[int], seeds: Mapping[int, float], depth: int) -> dict[int, float]:
     """Memories that share an entity with the query, or with one of `seeds`. A rarer entity is a stronger link."""
+    whole_bank = scope.counted and scope.ids is None  # then a hub is known without counting its mentions
+    may_link = (
+        f"(SELECT memory_count FROM memories_entity WHERE id = entity_id) <= {HUB_ENTITY}" if whole_bank else "TRUE"
+    )
     sql = f"""
         WITH start AS (
             SELECT entity_id, max(strength) AS strength, CASE WHEN count(*) = 1 THEN min(seed) END AS only_seed FROM (
@@ -93,7 +97,7 @@ def by_entities(scope: Scope, named: Sequence[int], seeds: Mapping[int, float], 
                 SELECT entity_id, strength, seed
                 FROM unnest({id_array(seeds)}, %(strengths)s::float8[]) AS seeds (seed, strength),
                 LATERAL (SELECT entity_id FROM memories_mention WHERE memory_id = seed OFFSET 0) AS mention
-            ) AS reached (entity_id, strength, seed) GROUP BY entity_id
+            ) AS reached (entity_id, strength, seed) WHERE {may_link} GROUP BY entity_id
         )
         SELECT memory_id, sum(strength / sqrt(holders)) FROM start, LATERAL (
             SELECT memory_id, count(*) OVER () AS holders FROM (

@@ -46,3 +46,8 @@ def test_a_cut_text_fits(text, most):
     cut = cut_to_tokens(text, most)
     assert text.startswith(cut)
     assert count_tokens([cut])[0] <= most
+
+
+@given(st.text(alphabet="abcdelmrstvC17 _'#+-.", max_size=30))
+def test_plain_text_has_the_same_terms_beside_another_script(text):
+    assert terms(f"{text} я") == [*terms(text), "я"]
