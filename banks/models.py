@@ -10,6 +10,7 @@ from django.utils import timezone
 from banks.config import BankConfig, resolve_config
 from banks.reach import Reach
 from banks.roles import Role
+from banks.tracing import current_request_id
 
 
 class User(AbstractBaseUser):
@@ -198,13 +199,14 @@ class Operation(models.Model):
     superseded = models.BooleanField(default=False)  # a later write or a deletion left it nothing to do
     automatic = models.BooleanField(default=False)  # nobody asked for it, so nobody waits on its record
     failures = models.PositiveSmallIntegerField(default=0)
+    request_id = models.TextField(default=current_request_id)  # of the request that caused it, for its log lines
     run_after = models.DateTimeField(default=timezone.now)
     sent_at = models.DateTimeField(null=True)
     lease = models.UUIDField(null=True)
     lease_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
-    finished_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta:
         indexes = [
@@ -235,10 +237,16 @@ class ModelCall(models.Model):
     output_tokens = models.PositiveBigIntegerField()
     seconds = models.FloatField()
     succeeded = models.BooleanField()
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         indexes = [models.Index(fields=["bank", "created_at"], name="model_call_time")]
+
+
+class Installation(models.Model):
+    """One row, of what all processes on this database must agree on."""
+
+    secret_fingerprint = models.CharField(max_length=64)
 
 
 class Worker(models.Model):

@@ -1,30 +1,43 @@
 """The Celery app. By default its queue is a table in our own database."""
 
-import os
+from typing import Any
 
 from celery import Celery
+from django.conf import settings
 from psycopg.conninfo import make_conninfo
 
 from hindsight_web.database import connection_settings
 
-# Celery's Django hooks are for forked workers; ours run threads that share one connection pool.
-# The broker's host is a placeholder that `conn_string` overrides. With none, kombu warns at every start.
-app = Celery("hindsight_web", broker="pgmq://database.invalid", fixups=[])
-app.conf.update(
-    task_ignore_result=True,
-    worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
-    worker_redirect_stdouts=False,
-    broker_connection_max_retries=None,
-)
-if not os.environ.get("CELERY_BROKER_URL"):  # Celery reads this variable itself
-    app.conf.broker_transport_options = {
+PATIENCE = 2  # seconds that a write, which is already safe, waits on a broker that does not answer
+
+
+def _transport_options() -> dict[str, Any]:
+    if settings.BROKER_URL.startswith("amqp"):
+        return {"read_timeout": 5, "write_timeout": PATIENCE}
+    if settings.BROKER_URL:
+        return {"socket_timeout": 5, "socket_connect_timeout": PATIENCE}  # Redis holds a worker's poll for a second
+    return {
         "conn_string": make_conninfo(**connection_settings()),  # given a URL, pgmq ignores a socket's folder
         "init_extension": False,
         "wait_time_seconds": 1,
         "polling_interval": 0.05,
         "pool_size": 4,
         "pool_timeout": 3,
-        "max_retries": 0,
     }
+
+
+# Celery's Django hooks are for forked workers; ours run threads that share one connection pool.
+# pgmq's host is a placeholder that `conn_string` overrides. With none, kombu warns at every start.
+app = Celery("hindsight_web", broker=settings.BROKER_URL or "pgmq://database.invalid", fixups=[])
+app.conf.update(
+    task_ignore_result=True,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    broker_connection_max_retries=None,
+    broker_connection_timeout=PATIENCE,
+    broker_pool_acquire_timeout=PATIENCE,
+    broker_channel_error_retry=True,  # RabbitMQ closes the channel of a worker that is busy past consumer_timeout
+    broker_transport_options=_transport_options() | {"max_retries": 0},  # for senders: the sweeper tries again
+)
 app.set_default()

@@ -15,6 +15,13 @@ Long-term memory for AI agents, with a dashboard.
 commands:
   serve [--host HOST] [--port PORT]
         Run everything, by default at http://127.0.0.1:8888. Start here.
+  web [--host HOST] [--port PORT]
+        Run one web server alone, on the database in DATABASE_URL.
+  worker
+        Run one background worker alone.
+  doctor
+        Check the database, the broker, the workers and the models, and say how to cure what is wrong.
+
   bootstrap --email EMAIL
         Create the owner, with the password in HINDSIGHT_OWNER_PASSWORD, and print an API key.
   demo [--email EMAIL]
@@ -23,8 +30,19 @@ commands:
         Type a new password for someone who has lost theirs.
   resetpassword EMAIL [--remove-two-step]
         Print a one-time link with which they choose one themselves.
-  worker
-        Run one more background worker.
+  resetsecret
+        Make the database accept a new secret key.
+
+  backup FILE
+        Write everything to one file. The server may be running.
+  restore FILE [--replace]
+        Fill an empty database from a backup, or replace what it holds.
+  export BANK FILE [--team TEAM]
+        Write a bank to an archive.
+  import FILE [--as BANK] [--team TEAM]
+        Make a bank from an archive.
+  import --from-url URL [--bank BANK ...] [--team TEAM]
+        Copy banks from a running Hindsight, with its key in HINDSIGHT_SOURCE_API_KEY.
 
 Data is kept in HINDSIGHT_DATA_DIR, or in the PostgreSQL that DATABASE_URL names. docs/settings.md lists every setting.
 """

@@ -1,17 +1,28 @@
+import logging
+import re
 import time
 import uuid
 from collections.abc import Callable
+from http import HTTPMethod
 from urllib.parse import unquote
 
 from django.core.exceptions import DisallowedHost
+from django.core.signals import got_request_exception
+from django.db import connection
+from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, QueryDict
 
 from banks.audit.recording import record_request
 from banks.errors import Refusal
+from banks.tracing import tracing
 from hindsight_web.failures import API_PATHS, API_PREFIX, as_refusal, refuse, wrong_method
-from hindsight_web.monitoring import REQUEST_SECONDS
+from hindsight_web.metrics import REQUEST_SECONDS
 from hindsight_web.unsupported import unsupported
 
+logger = logging.getLogger(__name__)
+
+REQUEST_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:=-]{0,127}")
+LOG_LEVELS = {500: logging.ERROR, 503: logging.WARNING}  # any other status is the caller's business
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "font-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
@@ -26,12 +37,35 @@ class Middleware:
         return self.get_response(request)
 
 
+class MonitoringMiddleware(Middleware):
+    """Gives a request its id, and counts and logs it by its route: a path or a query may hold users' text."""
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        started, given = time.perf_counter(), request.META.get("HTTP_X_REQUEST_ID", "")
+        request_id = request.META["REQUEST_ID"] = given if REQUEST_ID.fullmatch(given) else uuid.uuid4().hex[:12]
+        with tracing(request_id=request_id):
+            response = self.get_response(request)
+            response["X-Request-Id"] = request_id
+            seconds, status = time.perf_counter() - started, response.status_code
+            method = request.method if request.method in HTTPMethod.__members__ else "unknown"
+            route = request.resolver_match.route if request.resolver_match else "unknown"
+            REQUEST_SECONDS.labels(method, route, status).observe(seconds)
+            fields = {"method": method, "route": route, "status": status, "seconds": round(seconds, 4)}
+            logger.log(LOG_LEVELS.get(status, logging.INFO), "Answered a request.", extra={"fields": fields})
+        if status == 503:  # after a database's restart, the pool would take seconds over each of its dead connections
+            connection.pool.check()  # type: ignore[attr-defined]
+        return response
+
+
+@receiver(got_request_exception)
+def _log_failure(**details: object) -> None:
+    logger.exception("A request failed.")
+
+
 class RequestMiddleware(Middleware):
     """Checks and tidies the address of a request, and sets the headers that every response has."""
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        started = time.perf_counter()
-        request.META["REQUEST_ID"] = uuid.uuid4().hex[:12]
         try:
             _check_address(request)
         except Refusal as refusal:
@@ -46,13 +80,10 @@ class RequestMiddleware(Middleware):
         if request.is_secure():  # behind a TLS proxy; on loopback there is no TLS, and such a cookie would be lost
             for cookie in response.cookies.values():
                 cookie["secure"] = True
-        response["X-Request-Id"] = request.META["REQUEST_ID"]
         response["Content-Security-Policy"] = CONTENT_SECURITY_POLICY
         response.setdefault("Cache-Control", "no-store")
         if not response.streaming:
             response["Content-Length"] = len(response.content)
-        route = request.resolver_match.route if request.resolver_match else "unknown"
-        REQUEST_SECONDS.labels(route, response.status_code).observe(time.perf_counter() - started)
         return response
 
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import Router
-from prometheus_client import CONTENT_TYPE_LATEST, Histogram, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel
 
 router = Router(tags=["Server"], auth=None)
@@ -14,7 +14,6 @@ router = Router(tags=["Server"], auth=None)
 API_VERSION = "1.1.0"  # of Hindsight's API, not of this package: clients decide what to send by it
 RELEASE = version("hindsight-web")
 STARTED = time.monotonic()
-REQUEST_SECONDS = Histogram("hindsight_request_seconds", "Time taken to answer a request.", ["route", "status"])
 
 
 class HealthOut(BaseModel):

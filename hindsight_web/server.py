@@ -1,4 +1,4 @@
-"""`hindsight-web serve`: the database, a worker and the web server, started and stopped together."""
+"""The web server: alone for `web`, or started and stopped together with the database and a worker for `serve`."""
 
 import asyncio
 import gc
@@ -9,22 +9,23 @@ import signal
 import socket
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 import uvicorn
 from django.conf import settings
 from django.db import connection
 from django.urls import resolve, reverse
 
-from banks.config import server_config
 from banks.errors import Refusal
 from banks.owner import needs_owner, setup_token
 from hindsight_web import children
 from hindsight_web.asgi import application
-from hindsight_web.database import own_database
+from hindsight_web.database import own_database, running_database
 from hindsight_web.postgres import EmbeddedPostgres
+from hindsight_web.secret import claim_secret_key
+from hindsight_web.starting import begin_process
 from memories.inference.loading import prepare_models
-from memories.llm import configured_model, configured_vision_model
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ class WorkerProcess:
 
 
 class WebServer(uvicorn.Server):
-    def __init__(self, worker: WorkerProcess, database: EmbeddedPostgres | None) -> None:
+    def __init__(self, watched: Sequence[EmbeddedPostgres | WorkerProcess]) -> None:
         super().__init__(
             uvicorn.Config(
                 application,
@@ -63,7 +64,7 @@ class WebServer(uvicorn.Server):
                 timeout_graceful_shutdown=5,
             )
         )
-        self.watched: list[EmbeddedPostgres | WorkerProcess] = [database, worker] if database else [worker]
+        self.watched = watched
 
     async def on_tick(self, counter: int) -> bool:
         for child in self.watched:
@@ -72,22 +73,38 @@ class WebServer(uvicorn.Server):
 
 
 def serve(host: str, port: int) -> None:
-    for read in (server_config, configured_model, configured_vision_model):
-        read()  # a bad setting should stop the start, not the first request
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, signal.default_int_handler)
-    with suppress(KeyboardInterrupt, asyncio.CancelledError), _listen(host, port) as listener, own_database() as db:
-        prepare_models()
-        resolve("/health")  # imports every route and page, which the first request would otherwise wait for
-        _announce(host, listener.getsockname()[1])
+    with _until_stopped(), _listen(host, port) as listener, own_database() as database:
+        _get_ready(host, listener)
         worker = WorkerProcess()
         try:
-            gc.freeze()  # a full collection would otherwise walk every import, in the middle of a request
-            WebServer(worker, db).run(sockets=[listener])
+            WebServer([database, worker] if database else [worker]).run(sockets=[listener])
         finally:
             for ending in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(ending, signal.SIG_IGN)  # `uv run` and `make` pass one Ctrl-C on more than once
             worker.stop()
+
+
+def serve_web(host: str, port: int) -> None:
+    with _until_stopped(), _listen(host, port) as listener, running_database():
+        _get_ready(host, listener)
+        WebServer([]).run(sockets=[listener])
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    begin_process()
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
+    with suppress(KeyboardInterrupt, asyncio.CancelledError):
+        yield
+
+
+def _get_ready(host: str, listener: socket.socket) -> None:
+    claim_secret_key()
+    prepare_models()
+    resolve("/health")  # imports every route and page, which the first request would otherwise wait for
+    _announce(host, listener.getsockname()[1])
+    gc.freeze()  # a full collection would otherwise walk every import, in the middle of a request
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -106,7 +123,8 @@ def _announce(host: str, port: int) -> None:
     host = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(host)
     url = f"http://{host}:{port}"
-    print(f"hindsight-web is running at {url}, with its data in {settings.DATA_DIR}. Ctrl-C stops it.", flush=True)
+    place = "the database of DATABASE_URL" if settings.DATABASE_URL else settings.DATA_DIR
+    print(f"hindsight-web is running at {url}, with its data in {place}. Ctrl-C stops it.", flush=True)
     if needs_owner():
         link = url + reverse("setup", args=[setup_token()])
         print(f"\nOpen this one-time link to create the owner's account:\n\n    {link}\n", flush=True)

@@ -1,6 +1,7 @@
 """Django's settings, read from the environment. docs/settings.md lists the variables."""
 
 import os
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from django.http.request import split_domain_port
 from psycopg.conninfo import conninfo_to_dict
 
 from banks.errors import Refusal
-from hindsight_web import state
+from hindsight_web import logs, state
 
 django_stubs_ext.monkeypatch()
 
@@ -28,6 +29,13 @@ def _number(name: str, default: int) -> int:
     if not given.isdecimal():
         raise Refusal(f"{name} must be a whole number, such as {default}.")
     return int(given)
+
+
+def _choice(name: str, *choices: str) -> str:
+    """The first is the default."""
+    if (given := os.environ.get(name, "").strip().lower() or choices[0]) not in choices:
+        raise Refusal(f"{name} must be one of {', '.join(choices)}.")
+    return given
 
 
 def _address(name: str, example: str, schemes: Collection[str]) -> SplitResult | None:
@@ -107,12 +115,28 @@ if _smtp := _address(
         raise Refusal("HINDSIGHT_SMTP_URL is set, so HINDSIGHT_EMAIL_FROM must be the address that mail comes from.")
 
 RATE_LIMIT_PER_MINUTE = _number("HINDSIGHT_RATE_LIMIT_PER_MINUTE", 60_000)
-AUDIT_RETENTION_DAYS = _number("HINDSIGHT_AUDIT_RETENTION_DAYS", 365)
+WEBHOOK_ALLOWED_HOSTS = os.environ.get("HINDSIGHT_API_WEBHOOK_ALLOWED_HOSTS", "").replace(",", " ").split()
+
+_A_CENTURY = 36_500  # much more would reach back before the calendar's first day
+AUDIT_RETENTION_DAYS = min(_number("HINDSIGHT_AUDIT_RETENTION_DAYS", 365), _A_CENTURY)
+OPERATION_RETENTION_DAYS = min(_number("HINDSIGHT_OPERATION_RETENTION_DAYS", 30), _A_CENTURY)
+RECALL_RETENTION_DAYS = min(_number("HINDSIGHT_RECALL_RETENTION_DAYS", 7), _A_CENTURY)
+
+BROKER_URL = os.environ.get("CELERY_BROKER_URL", "")
+if BROKER_URL and not re.match(r"(rediss?|amqps?)://[^/]", BROKER_URL):
+    raise Refusal("CELERY_BROKER_URL must look like redis://host:6379/0 or amqp://user:password@host:5672/vhost.")
 
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 EMBEDDED_LOGIN = {"NAME": "postgres", "USER": "postgres"}
 DATABASES: dict[str, dict[str, Any]] = {"default": _database() | {"CONN_HEALTH_CHECKS": True}}
-DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 10}
+DATABASES["default"]["OPTIONS"] = {
+    "application_name": "hindsight-web",
+    "connect_timeout": 10,
+    "tcp_user_timeout": 30_000,  # a host that vanished in a failover never closes its connections
+    **DATABASES["default"].get("OPTIONS", {}),
+    # The pool doubles its wait after each failed attempt. Giving up early lets the next request try at once.
+    "pool": {"min_size": 1, "max_size": 20, "timeout": 10, "reconnect_timeout": 3},
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {
     "default": {
@@ -155,6 +179,7 @@ INSTALLED_APPS = [
     "django.forms",
 ]
 MIDDLEWARE = [
+    "hindsight_web.middleware.MonitoringMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "hindsight_web.middleware.RequestMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -223,11 +248,7 @@ MAX_REQUEST_BYTES = 101 * 2**20  # an upload, with room for its envelope
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+LOGGING = logs.configuration(
+    _choice("HINDSIGHT_LOG_LEVEL", "warning", "info", "error").upper(),
+    as_json=_choice("HINDSIGHT_LOG_FORMAT", "text", "json") == "json",
+)

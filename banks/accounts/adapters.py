@@ -115,7 +115,7 @@ class InvitedOnly(DefaultSocialAccountAdapter):  # type: ignore[misc]
         self, request: HttpRequest, provider: object, exception: Exception | None = None, **details: Any
     ) -> None:
         if exception:
-            logger.warning("A sign-in through HINDSIGHT_OIDC_ISSUER failed: %s", exception)
+            logger.warning("A sign-in through HINDSIGHT_OIDC_ISSUER failed: %s", str(exception))
         raise Unauthenticated(f"Signing in with {settings.OIDC_NAME} was cancelled, or did not work. Start again.")
 
 

@@ -58,7 +58,7 @@ def _asking_provider() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        logger.warning("HINDSIGHT_OIDC_ISSUER gave no OpenID configuration: %s", error)
+        logger.warning("HINDSIGHT_OIDC_ISSUER gave no OpenID configuration: %s", str(error))
         raise Unavailable("The sign-in provider cannot be reached. Try again, or use your password.") from None
 
 

@@ -44,7 +44,7 @@ def record_request(request: HttpRequest, status: int) -> None:
             user = request.user if isinstance(request.user, User) else None
             record_account(request, action, user, outcome, status=status)
     except DatabaseError as error:  # the change stands, so its caller must not be told that it failed
-        logger.error("The audit log missed %s (%s): %s", action, outcome, str(error).partition("\n")[0])
+        logger.error("The audit log missed %s (%s): %s", action, outcome, error)
 
 
 def record(actor: Actor, action: str, outcome: Outcome = Outcome.DONE, **fields: Any) -> None:
@@ -82,7 +82,7 @@ def logged_id(team_id: int, given: object) -> str:
 
 
 def prune_audit_log() -> None:
-    if days := min(settings.AUDIT_RETENTION_DAYS, 100 * 365):
+    if days := settings.AUDIT_RETENTION_DAYS:
         AuditEntry.objects.filter(at__lt=timezone.now() - timedelta(days=days)).delete()
 
 

@@ -3,8 +3,10 @@
 from datetime import timedelta
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from banks.access import Access, lock_bank
 from banks.errors import Conflict, NotFound
@@ -12,6 +14,8 @@ from banks.models import Operation
 from banks.operations import queue
 
 Status = Operation.Status
+
+PRUNED_AT_ONCE = 1000
 
 
 def visible_operations(access: Access) -> QuerySet[Operation]:
@@ -56,6 +60,19 @@ def delete_operation(access: Access, operation_id: UUID) -> None:
     if operation.is_open:
         raise Conflict("This operation has not ended. Cancel it first.")
     operation.delete()
+
+
+def prune_operations() -> None:
+    """A failure that can be retried stays, however old: it may hold the only copy of a write that was accepted."""
+    if not settings.OPERATION_RETENTION_DAYS:
+        return
+    old = Operation.objects.filter(finished_at__lt=timezone.now() - timedelta(days=settings.OPERATION_RETENTION_DAYS))
+    expired = old.exclude(status=Status.FAILED, superseded=False).select_for_update(skip_locked=True)
+    while True:
+        with transaction.atomic():
+            if not (ids := list(expired.values_list("pk", flat=True)[:PRUNED_AT_ONCE])):
+                return
+            Operation.objects.filter(pk__in=ids).delete()
 
 
 def _locked(access: Access, operation_id: UUID) -> Operation:

@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.utils import timezone
 
 from banks.errors import Refusal
 from banks.models import Operation
 from banks.operations import queue
+from banks.tracing import tracing
 
 logger = logging.getLogger(__name__)
 
 DEADLINE_HOURS = 6
 FIRST_RETRY = timedelta(seconds=2)
+LONGEST_RETRY = timedelta(minutes=1)
 REPORT_SECONDS = 0.3
 TURN = timedelta(seconds=10)
 
@@ -72,30 +74,47 @@ class Job:
 
 
 def run(operation: Operation, handler: Callable[[Job], object]) -> None:
-    job, held = Job(operation), queue.held_by(operation)
+    job = Job(operation)
+    with tracing(request_id=operation.request_id, operation_id=str(operation.pk)):
+        outcome = _attempt(job, handler)
+        fields = {"kind": operation.kind, "outcome": outcome, "seconds": round(time.monotonic() - job.started, 3)}
+        logger.info("Ran an operation.", extra={"fields": fields})
+
+
+def _attempt(job: Job, handler: Callable[[Job], object]) -> str:
+    held = queue.held_by(job.operation)
     try:
-        with _renewing_lease(operation):
+        with _renewing_lease(job.operation):
             handler(job)
     except Interrupted:
-        pass
+        return "interrupted"
     except Postponed as postponed:
         queue.postpone(held, postponed.wait, error=postponed.reason)
+        return "postponed"
     except Refusal as refusal:
         queue.finish(held, Operation.Status.FAILED, error=str(refusal))
+        return "refused"
     except Setback as setback:
         _try_again(job, str(setback))
+    except OperationalError as error:
+        logger.warning("An operation was cut off by %s.", error)
+        connection.close()  # for a fresh one
+        _try_again(job, "The database was busy or could not be reached.", retries=queue.MAX_TAKEOVERS)
     except Exception as error:
-        logger.exception("Operation %s failed.", operation.pk)
+        logger.exception("An operation failed.")
         # An exception's message may quote users' text, which an operation must never hold.
         _try_again(job, f"An internal error ({type(error).__name__}) stopped this. The server's log has the details.")
     else:
         queue.finish(held, Operation.Status.COMPLETED)
+        return "completed"
+    return "setback"
 
 
-def _try_again(job: Job, reason: str) -> None:
+def _try_again(job: Job, reason: str, *, retries: int = queue.MAX_RETRIES) -> None:
     if job.gained_ground:  # a few outages spread over a long document must not add up to a failure
         job.operation.failures = 0
-    queue.retry_or_fail(job.operation, reason, wait=FIRST_RETRY * 2**job.operation.failures)
+    wait = min(FIRST_RETRY * 2**job.operation.failures, LONGEST_RETRY)
+    queue.retry_or_fail(job.operation, reason, wait=wait, retries=retries)
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """Gets operations to workers. Celery carries only an id, so a lost or repeated message does no harm."""
 
 import logging
+import time
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
 from celery import current_app
-from django.db import connection, transaction
-from django.db.models import Q, QuerySet
+from django.db import DatabaseError, connection, transaction
+from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
 from banks.models import Bank, Operation, Worker
@@ -18,10 +20,13 @@ Status = Operation.Status
 
 LEASE = timedelta(seconds=20)
 MAX_RETRIES = 3
+MAX_TAKEOVERS = 10  # a crash is seldom the work's own fault, but work that does cause one must end some time
 SLOTS_PER_BANK = 2  # fewer than a worker's threads, so one bank's backlog never holds up another's work
 MESSAGE_OVERDUE = timedelta(seconds=5)
 WORKER_OVERDUE = timedelta(seconds=15)
 CLAIM_LOCKS = 1
+BROKER_REST = 3  # seconds without sending after a failure, so that each write does not wait out its own timeout
+_broker_rests_until = 0.0
 
 
 def enqueue(bank: Bank, kind: Operation.Kind, **fields: Any) -> Operation:
@@ -60,10 +65,10 @@ def send_next(bank: Bank) -> None:
         _send(operation_id)
 
 
-def retry_or_fail(operation: Operation, reason: str, *, wait: timedelta) -> None:
+def retry_or_fail(operation: Operation, reason: str, *, wait: timedelta, retries: int = MAX_RETRIES) -> None:
     held = held_by(operation)
-    if operation.failures >= MAX_RETRIES:
-        finish(held, Status.FAILED, error=f"{reason} It was tried {MAX_RETRIES + 1} times.")
+    if operation.failures >= retries:
+        finish(held, Status.FAILED, error=f"{reason} It was tried {operation.failures + 1} times.")
     else:
         postpone(held, wait, error=reason, failures=operation.failures + 1)
 
@@ -91,7 +96,7 @@ def sweep(worker_name: str, free_threads: int) -> None:
     Worker.objects.update_or_create(name=worker_name, defaults={"seen_at": now})
     Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
     for operation in Operation.objects.filter(status=Status.PROCESSING, lease_until__lt=now):
-        retry_or_fail(operation, "The process that was running this stopped.", wait=timedelta())
+        retry_or_fail(operation, "The process that was running this stopped.", wait=timedelta(), retries=MAX_TAKEOVERS)
     unsent = Q(sent_at=None)
     if free_threads > 0:  # otherwise a wait is no sign of a lost message
         unsent |= Q(sent_at__lt=now - MESSAGE_OVERDUE)
@@ -105,8 +110,17 @@ def work_is_waiting() -> bool:
     return _due().exists()
 
 
+def longest_wait() -> timedelta:
+    oldest = _due().aggregate(oldest=Min("run_after"))["oldest"]
+    return timezone.now() - oldest if oldest else timedelta()
+
+
+def living_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gt=timezone.now() - WORKER_OVERDUE)
+
+
 def worker_is_running() -> bool:
-    return Worker.objects.filter(seen_at__gt=timezone.now() - WORKER_OVERDUE).exists()
+    return living_workers().exists()
 
 
 def _due() -> QuerySet[Operation]:
@@ -119,9 +133,16 @@ def _new_lease() -> dict[str, Any]:
 
 
 def _send(operation_id: UUID) -> None:
-    try:
-        # Declaring the queue is left to workers: in pgmq it waits for a table lock that a polling worker holds.
-        current_app.send_task("run_operation", args=[str(operation_id)], retry=False, declare=[])
-    except Exception as error:  # each broker's driver has errors of its own, and the write is already safe
-        logger.warning("Operation %s waits for the sweeper: the broker raised %s.", operation_id, type(error).__name__)
+    """Never raises: the write is committed, and its caller must not be told that it failed."""
+    global _broker_rests_until
+    if time.monotonic() >= _broker_rests_until:
+        try:
+            # Declaring the queue is left to workers: in pgmq it waits for a table lock that a polling worker holds.
+            current_app.send_task("run_operation", args=[str(operation_id)], retry=False, declare=[])
+        except Exception as error:  # each broker's driver has errors of its own
+            logger.warning("Operation %s waits for the sweeper: the broker raised %s.", operation_id, error)
+            _broker_rests_until = time.monotonic() + BROKER_REST
+        else:
+            return
+    with suppress(DatabaseError):  # the sweeper then takes the message for lost, a little later
         Operation.objects.filter(pk=operation_id, status=Status.PENDING).update(sent_at=None)

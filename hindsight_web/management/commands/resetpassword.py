@@ -11,6 +11,7 @@ from django.urls import reverse
 from banks.accounts.people import find_account
 from banks.audit.recording import record_command
 from hindsight_web.database import shared_database
+from hindsight_web.secret import check_secret_key
 
 
 class Command(BaseCommand):
@@ -23,6 +24,7 @@ class Command(BaseCommand):
 
     def handle(self, *, email: str, remove_two_step: bool, **options: Any) -> None:
         with shared_database():
+            check_secret_key()  # or the server would not know the link
             user = find_account(email)
             if remove_two_step:
                 Authenticator.objects.filter(user=user).delete()

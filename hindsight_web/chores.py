@@ -1,0 +1,70 @@
+"""What each worker does by the clock, between operations."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import DatabaseError, connection
+
+from banks.audit.recording import prune_audit_log
+from banks.operations.control import prune_operations
+from memories.end_users.links import prune_links
+from memories.end_users.usage import count_all_uses
+from memories.mental_models.triggers import refresh_due_models
+from memories.recall.runs import prune_runs
+from memories.search.upkeep import maintain_vectors
+
+logger = logging.getLogger(__name__)
+
+Chore = Callable[[], None]
+CHORE_LOCKS = 0
+RETENTION: list[Chore] = [
+    prune_audit_log,
+    prune_links,
+    prune_operations,
+    SessionStore.clear_expired,
+]
+
+
+def start_chores(sweep: Chore) -> None:
+    _every(1, sweep)
+    _every(10, maintain_vectors)
+    _every(10, partial(_alone, refresh_due_models))
+    _every(300, partial(_alone, _retire_runs))
+    _every(3600, *(partial(_alone, prune) for prune in RETENTION))
+
+
+def _retire_runs() -> None:
+    count_all_uses()
+    prune_runs()
+
+
+def _alone(chore: Chore) -> None:
+    """Skips the chore while another worker is at it."""
+    lock = (CHORE_LOCKS, chore.__name__)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(%s, hashtext(%s))", lock)
+        if cursor.fetchone()[0]:
+            try:
+                chore()
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s, hashtext(%s))", lock)
+
+
+def _every(seconds: float, *chores: Chore) -> None:
+    def repeat() -> None:
+        while True:
+            for chore in chores:
+                try:
+                    chore()
+                except DatabaseError as error:
+                    logger.warning("Housekeeping will try again, after %s.", error)
+                except Exception:
+                    logger.exception("Housekeeping failed.")
+                connection.close()
+            time.sleep(seconds)
+
+    threading.Thread(target=repeat, daemon=True).start()

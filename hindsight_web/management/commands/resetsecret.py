@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from hindsight_web.database import shared_database
+from hindsight_web.secret import adopt_secret_key
+
+
+class Command(BaseCommand):
+    help = "Make the database accept this process's secret key, in place of one that was lost or has leaked."
+    requires_system_checks: list[str] = []
+
+    def handle(self, **options: Any) -> None:
+        with shared_database():
+            adopt_secret_key()
+        self.stdout.write(
+            "The database now takes this secret key. Restart every process with it. If it differs from the last, "
+            "everyone is signed out, webhooks need their secrets set again, and people with two-step sign-in need "
+            "`hindsight-web resetpassword EMAIL --remove-two-step`."
+        )

@@ -1,0 +1,11 @@
+"""What a web server and a worker both do first."""
+
+from banks.config import server_config
+from hindsight_web.logs import capture_stray_output
+from memories.llm import configured_model, configured_vision_model
+
+
+def begin_process() -> None:
+    capture_stray_output()
+    for read in (server_config, configured_model, configured_vision_model):
+        read()  # a bad setting should stop the start, not the first request
