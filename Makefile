@@ -6,18 +6,24 @@ unexport PYTHONDONTWRITEBYTECODE
 UV := env uv
 SYNC := $(UV) sync --locked --inexact --no-compile-bytecode
 RUN := $(UV) run --no-sync
+CLIENTS := tests/integrations
+NPM_CI := env npm ci --prefix $(CLIENTS) --ignore-scripts --no-audit --no-fund --no-update-notifier
+ENVIRONMENTS := $(patsubst $(CLIENTS)/environments/%.txt,.tools/environments/%/installed,$(wildcard $(CLIENTS)/environments/*.txt))
 
-.PHONY: run test test-all lint browser install uv
+.PHONY: run test test-all test-integrations lint browser programs install uv
 
 run: uv  ## make run SERVE_ARGS="--port 9000"
 	@$(SYNC) --no-dev
 	@exec $(RUN) hindsight-web serve $(SERVE_ARGS)
 
-test: browser  ## make test PYTEST_ARGS="tests/banks -x"
+test: browser programs $(CLIENTS)/node_modules/.client  ## make test PYTEST_ARGS="tests/banks -x"
 	$(RUN) pytest -n 2 -m "not slow" $(PYTEST_ARGS)
 
-test-all: browser
-	$(RUN) pytest -n 2 $(PYTEST_ARGS)
+test-all: browser programs $(CLIENTS)/node_modules/.client
+	$(RUN) pytest -n 2 -m "not integration" $(PYTEST_ARGS)
+
+test-integrations: programs $(CLIENTS)/node_modules/.all $(ENVIRONMENTS)
+	$(RUN) pytest $(CLIENTS) $(PYTEST_ARGS)
 
 # Loading the settings makes a data folder, which should not be the real one.
 lint: export HINDSIGHT_DATA_DIR := $(CURDIR)/.tools/lint-data
@@ -30,6 +36,23 @@ lint: install
 
 browser: install
 	@.ci/install-browser
+
+programs: install
+	@$(RUN) python .ci/install-programs.py
+
+$(CLIENTS)/node_modules/.client: $(CLIENTS)/package-lock.json | programs
+	$(NPM_CI) --omit=dev
+	@touch $@
+
+$(CLIENTS)/node_modules/.all: $(CLIENTS)/package-lock.json | programs
+	$(NPM_CI) --include=dev
+	@touch $@ $(@D)/.client
+
+# These packages' versions clash with each other's and with ours. Hermes needs a Python before 3.14.
+.tools/environments/%/installed: $(CLIENTS)/environments/%.txt | uv
+	$(UV) venv --quiet --clear --no-project --python ">=3.11,<3.14" $(@D)
+	$(UV) pip sync --quiet --no-config --python $(@D) $<
+	@touch $@
 
 install: uv
 	@$(SYNC)

@@ -26,6 +26,7 @@ class Entry:
 
 BANK_PAGES = [
     Entry("", "Overview", "bank", "overview"),
+    Entry("", "Connect", "connect", "connect"),
     Entry("Inspect", "Memories", "memories", "memories"),
     Entry("Inspect", "Constellation", "constellation", "constellation"),
     Entry("Inspect", "Entities", "entities", "entity"),

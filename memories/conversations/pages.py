@@ -1,12 +1,9 @@
 """The Conversations page. A key may hold "/", so it travels in the query string."""
 
-import json
-import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from urllib.parse import quote
 
 from django.contrib import messages as notes
 from django.contrib.postgres.aggregates import ArrayAgg
@@ -21,13 +18,14 @@ from banks.access import Access
 from banks.errors import NotFound
 from banks.models import Operation
 from banks.operations import control, queue
-from banks.pages import absolute_url, bank_page, go_to
+from banks.pages import bank_page, go_to
 from banks.roles import Permission
 from documents.conversations.history import Thread, threads_of, visible_messages
 from documents.conversations.transcript import document_id_of
 from documents.models import Message
 from memories.conversations.forgetting import forget_conversation
 from memories.models import Memory, MemoryQuerySet
+from memories.pages.snippets import server_address, snippet
 
 PAGE_SIZE = 50
 OPENING_LENGTH = 200
@@ -60,7 +58,7 @@ def list_conversations(request: HttpRequest, access: Access) -> HttpResponse:
         "words": words,
         "page": page,
         "rows": [(thread, people.get(thread["key"], []), openings.get(thread["key"], "")) for thread in page],
-        "snippet": _snippet(request, access),
+        "snippet": snippet("conversation.sh", server_address(request), access.bank.public_id),
     }
     return render(request, "conversations/list.html", context)
 
@@ -125,18 +123,6 @@ def _turns(access: Access, key: str, messages: Sequence[Message]) -> list[Turn]:
     unsettled = control.visible_operations(access).exclude(status=Operation.Status.COMPLETED)
     operations = unsettled.in_bulk([message.operation_id for message in messages if message.operation_id])
     return [Turn(each, made[each.created_at], operations.get(each.operation_id)) for each in messages]
-
-
-def _snippet(request: HttpRequest, access: Access) -> str:
-    route = f"/v1/default/banks/{quote(access.bank.public_id, safe='')}/conversations/chat-7/messages"
-    message = {"role": "user", "content": "Where is my parcel?", "tags": ["user:mara"]}
-    lines = [
-        f"curl {shlex.quote(absolute_url(request, route))}",
-        "-H 'Authorization: Bearer YOUR_API_KEY'",
-        "-H 'Content-Type: application/json'",
-        f"-d '{json.dumps(message)}'",
-    ]
-    return " \\\n  ".join(lines)
 
 
 urlpatterns = [

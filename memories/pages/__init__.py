@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memories.pages import bulk, export, filters, home, listing, panel, profile
+from memories.pages import bulk, connect, export, filters, home, listing, panel, profile
 
 BANK = "banks/<bank_id>"
 MEMORY = f"{BANK}/memories/<uuid:memory_id>"
@@ -9,6 +9,7 @@ urlpatterns = [
     path("", home.list_banks, name="home"),
     path("counts/", home.count_types, name="bank_counts"),
     path("new-bank/", home.new_bank, name="new_bank"),
+    path(f"{BANK}/connect/", connect.connect, name="connect"),
     path(f"{BANK}/profile/", profile.edit_profile, name="profile"),
     path(f"{BANK}/profile/clear/", profile.clear, name="clear_bank"),
     path(f"{BANK}/profile/delete/", profile.delete, name="delete_bank"),

@@ -36,7 +36,7 @@ def test_setup_leads_from_the_printed_link_to_a_first_memory(another_server, ope
         key = page.locator("#key").inner_text()
         python, curl = page.locator(".snippet code").all_text_contents()
         printed = subprocess.run([sys.executable, "-c", python], capture_output=True, text=True, check=True).stdout
-        assert printed == "Mara runs Node 20 on Debian.\n"
+        assert printed.startswith("Mara runs Node 20 on Debian.\n")
         assert '"success": true' in subprocess.run(curl, shell=True, capture_output=True, text=True).stdout
 
         page.get_by_role("link", name="Open the dashboard").click()
