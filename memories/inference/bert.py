@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
 from banks.errors import Refusal
+from memories.inference.session import Session
 
 Floats = NDArray[np.float32]
 In = TypeVar("In")
@@ -34,12 +34,8 @@ def in_parallel(function: Callable[[In], Out], inputs: Sequence[In]) -> list[Out
 
 
 class Bert:
-    def __init__(self, folder: Path, max_tokens: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every length it has seen
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # graph.py has chosen
-        self._session = onnxruntime.InferenceSession(folder / "encoder.onnx", options, ["CPUExecutionProvider"])
+    def __init__(self, folder: Path, max_tokens: int, *, rests: bool = False) -> None:
+        self._session = Session(folder / "encoder.onnx", rests=rests)
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         self.weights: dict[str, Floats] = dict(np.load(folder / "rest.npz"))
         self.about = json.loads((folder / "about.json").read_text())
@@ -52,7 +48,7 @@ class Bert:
         words = self._words[encoding.ids].astype(np.float32)
         places = self.weights["embeddings.position_embeddings.weight"][: len(words)]
         places = places + self.weights["embeddings.token_type_embeddings.weight"][encoding.type_ids]
-        return encoding, self._session.run(None, {"words": words[None], "places": places[None]})[0][0]
+        return encoding, self._session.run(words=words[None], places=places[None])[0]
 
     def linear(self, states: Floats, layer: str) -> Floats:
         return states @ self.weights[f"{layer}.weight"].T + self.weights[f"{layer}.bias"]

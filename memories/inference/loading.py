@@ -1,6 +1,7 @@
 """The process's models. Each loads when it is first needed."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from functools import cache, wraps
 from importlib.util import find_spec
@@ -67,7 +68,7 @@ def tagger() -> Tagger:
 def prepare_models() -> None:
     """Fetch whatever is missing, and load what a recall needs so that the first one is as quick as the rest."""
     embedder().similarity(0)
-    reranker()
+    reranker().score("", [""], time.monotonic() + 60)
     _tagger_folder()
     count_tokens([""])
 

@@ -10,6 +10,7 @@ from memories.dates import Period
 from memories.inference.bert import Floats
 from memories.inference.loading import embedder
 from memories.search.scope import Scope, fetch, id_array
+from memories.search.succession import note_search
 
 K1, B = 1.2, 0.5
 COMMON_TERM = 4000  # postings: past this a term adds little, and reading them all would take long
@@ -30,6 +31,7 @@ def vector_literal(vector: Floats) -> str:
 
 def by_meaning(scope: Scope, vector: str, depth: int) -> dict[int, float]:
     """Cosine similarities."""
+    note_search()
     model = embedder()
     values = {"bank": scope.bank_id, "model": model.key, "vector": vector, "depth": depth}
     approximate = scope.ids is None and scope.approximate_under == model.key
