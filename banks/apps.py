@@ -8,3 +8,4 @@ class Banks(AppConfig):
 
     def ready(self) -> None:
         import_module("banks.audit.sign_ins")
+        import_module("banks.webhooks.models")

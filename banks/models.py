@@ -195,6 +195,7 @@ class Operation(models.Model):
     stage = models.CharField(max_length=40, default="")
     processed = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
+    counts = models.JSONField(default=dict)  # of what it has made and changed, over all its turns
     error = models.TextField(null=True)
     superseded = models.BooleanField(default=False)  # a later write or a deletion left it nothing to do
     automatic = models.BooleanField(default=False)  # nobody asked for it, so nobody waits on its record

@@ -15,6 +15,7 @@ from ninja.security import HttpBearer
 
 import banks.api
 import banks.operations.api
+import banks.webhooks.api
 import memories.api.banks
 import memories.api.documents
 import memories.api.memories
@@ -106,6 +107,7 @@ for module in (
     memories.end_users.api,
     memories.api.overview,
     banks.operations.api,
+    banks.webhooks.api,
 ):
     api.add_router("/v1/default", module.router)
 
@@ -149,5 +151,6 @@ def _problem(request: HttpRequest, body: Any, problem: dict[str, Any]) -> dict[s
             if isinstance(given, dict | list):
                 with suppress(LookupError, TypeError):
                     given = given[step]
-    echo = given if len(json.dumps(given)) <= LONGEST_ECHO else None
+    holds_secrets = getattr(request, "action", "").endswith("_webhook")
+    echo = None if holds_secrets or len(json.dumps(given)) > LONGEST_ECHO else given
     return {"type": problem["type"], "loc": [source, *place], "msg": problem["msg"], "input": echo}

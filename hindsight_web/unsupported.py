@@ -8,7 +8,6 @@ B = "/v1/default/banks/[^/]+"
 REMOVED = re.compile(f"(GET {B}/document-transfer|POST {B}/entities/[^/]+/regenerate)")
 # The paths, what they are for, and what serves in their place.
 UNSUPPORTED = [
-    (f"{B}/webhooks(/[^/]+(/deliveries)?)?", "webhooks", "Poll the bank's operations."),
     (f"{B}/(export|import)|/v1/bank-template-schema", "bank templates", "Read and write the bank's config."),
     (
         f"{B}/(transfer/(export|import)|clone|document-transfer(/export)?)|/v1/default/files/download/.+",

@@ -20,6 +20,7 @@ PAGES = [
     "memories.conversations.pages",
     "memories.end_users.pages",
     "banks.operations.pages",
+    "banks.webhooks.pages",
     "banks.accounts.pages",
     "banks.teams.pages",
     "banks.audit.pages",

@@ -1,7 +1,6 @@
 """Where we depart from allauth's defaults."""
 
 import logging
-from base64 import urlsafe_b64encode
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -9,19 +8,19 @@ from allauth.account.adapter import DefaultAccountAdapter
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.crypto import salted_hmac
 
 from banks.audit.recording import record_account
 from banks.audit.sign_ins import record_refused_sign_in
 from banks.errors import Forbidden, Unauthenticated, Unavailable
 from banks.models import User
 from banks.pages import absolute_url
+from banks.sealing import seal_for
 from banks.teams import invitations
 
 logger = logging.getLogger(__name__)
@@ -73,11 +72,11 @@ class SealedAuthenticators(DefaultMFAAdapter):  # type: ignore[misc]
     """A dump of the database alone gives away no second factor."""
 
     def encrypt(self, text: str) -> str:
-        return _seal().encrypt(text.encode()).decode()
+        return seal_for("authenticators").encrypt(text.encode()).decode()
 
     def decrypt(self, encrypted_text: str) -> str:
         try:
-            return _seal().decrypt(encrypted_text).decode()
+            return seal_for("authenticators").decrypt(encrypted_text).decode()
         except InvalidToken:
             raise Forbidden(
                 "Your two-step sign-in was set up under another HINDSIGHT_SECRET_KEY. Whoever runs this server can "
@@ -117,7 +116,3 @@ class InvitedOnly(DefaultSocialAccountAdapter):  # type: ignore[misc]
         if exception:
             logger.warning("A sign-in through HINDSIGHT_OIDC_ISSUER failed: %s", str(exception))
         raise Unauthenticated(f"Signing in with {settings.OIDC_NAME} was cancelled, or did not work. Start again.")
-
-
-def _seal() -> Fernet:
-    return Fernet(urlsafe_b64encode(salted_hmac("authenticators", "key", algorithm="sha256").digest()))

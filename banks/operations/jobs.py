@@ -63,6 +63,11 @@ class Job:
         if not queue.held_by(self.operation).update(**progress):
             raise Interrupted
 
+    def count(self, **amounts: int) -> None:
+        counts = self.operation.counts
+        counts.update({name: counts.get(name, 0) + amount for name, amount in amounts.items()})
+        queue.held_by(self.operation).update(counts=counts)
+
     def give_way(self) -> None:
         """For work that can resume from here: after a full turn, it goes to the back of the queue if there is one."""
         if self.gained_ground and timezone.now() - self.operation.updated_at > TURN and queue.work_is_waiting():
@@ -82,17 +87,16 @@ def run(operation: Operation, handler: Callable[[Job], object]) -> None:
 
 
 def _attempt(job: Job, handler: Callable[[Job], object]) -> str:
-    held = queue.held_by(job.operation)
     try:
         with _renewing_lease(job.operation):
             handler(job)
     except Interrupted:
         return "interrupted"
     except Postponed as postponed:
-        queue.postpone(held, postponed.wait, error=postponed.reason)
+        queue.postpone(queue.held_by(job.operation), postponed.wait, error=postponed.reason)
         return "postponed"
     except Refusal as refusal:
-        queue.finish(held, Operation.Status.FAILED, error=str(refusal))
+        queue.conclude(job.operation, error=str(refusal))
         return "refused"
     except Setback as setback:
         _try_again(job, str(setback))
@@ -105,7 +109,7 @@ def _attempt(job: Job, handler: Callable[[Job], object]) -> str:
         # An exception's message may quote users' text, which an operation must never hold.
         _try_again(job, f"An internal error ({type(error).__name__}) stopped this. The server's log has the details.")
     else:
-        queue.finish(held, Operation.Status.COMPLETED)
+        queue.conclude(job.operation)
         return "completed"
     return "setback"
 

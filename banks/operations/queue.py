@@ -13,7 +13,10 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
+from banks.access import lock_bank
+from banks.errors import NotFound
 from banks.models import Bank, Operation, Worker
+from banks.webhooks.events import announce_consolidation
 
 logger = logging.getLogger(__name__)
 Status = Operation.Status
@@ -66,11 +69,22 @@ def send_next(bank: Bank) -> None:
 
 
 def retry_or_fail(operation: Operation, reason: str, *, wait: timedelta, retries: int = MAX_RETRIES) -> None:
-    held = held_by(operation)
     if operation.failures >= retries:
-        finish(held, Status.FAILED, error=f"{reason} It was tried {operation.failures + 1} times.")
+        conclude(operation, error=f"{reason} It was tried {operation.failures + 1} times.")
     else:
-        postpone(held, wait, error=reason, failures=operation.failures + 1)
+        postpone(held_by(operation), wait, error=reason, failures=operation.failures + 1)
+
+
+def conclude(operation: Operation, *, error: str | None = None) -> None:
+    """Ends a run: as failed if there is an `error`, and else as completed."""
+    status = Status.COMPLETED if error is None else Status.FAILED
+    if operation.kind != Operation.Kind.CONSOLIDATION:
+        finish(held_by(operation), status, error=error)
+        return
+    with suppress(NotFound), transaction.atomic():
+        lock_bank(operation.bank)
+        if finish(held_by(operation), status, error=error):
+            announce_consolidation(operation, error)
 
 
 def held_by(operation: Operation) -> QuerySet[Operation]:
@@ -95,7 +109,7 @@ def sweep(worker_name: str, free_threads: int) -> None:
     now = timezone.now()
     Worker.objects.update_or_create(name=worker_name, defaults={"seen_at": now})
     Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()
-    for operation in Operation.objects.filter(status=Status.PROCESSING, lease_until__lt=now):
+    for operation in Operation.objects.filter(status=Status.PROCESSING, lease_until__lt=now).select_related("bank"):
         retry_or_fail(operation, "The process that was running this stopped.", wait=timedelta(), retries=MAX_TAKEOVERS)
     unsent = Q(sent_at=None)
     if free_threads > 0:  # otherwise a wait is no sign of a lost message

@@ -95,7 +95,7 @@ class Consolidation:
         """A batch that fails is halved, so that one bad fact holds up no other."""
         try:
             with model_outages():
-                saved = save_batch(self._bank, [fact for fact, _ in batch], list(self._decide(batch)))
+                saved = self._save(batch, list(self._decide(batch)))
         except (Interrupted, Postponed, Setback, NotFound, OperationalError):  # none of these is a fact's fault
             raise
         except Exception as error:
@@ -108,6 +108,14 @@ class Consolidation:
             if not saved:
                 raise Outdated
             self._job.gained_ground = True
+
+    @transaction.atomic
+    def _save(self, batch: Sequence[Arrival], parts: Sequence[Part]) -> bool:
+        beliefs = {part.belief for part in parts}
+        new = sum(belief.observation.pk is None for belief in beliefs)
+        if saved := save_batch(self._bank, [fact for fact, _ in batch], parts):
+            self._job.count(created=new, updated=len(beliefs) - new)
+        return saved
 
     def _decide(self, batch: Sequence[Arrival]) -> Iterator[Part]:
         arrivals = [(fact, scope) for fact, scopes in batch if not fact.reading.only_asks for scope in scopes]

@@ -15,6 +15,7 @@ from banks.errors import NotFound, Refusal
 from banks.models import Bank, Operation
 from banks.operations import queue
 from banks.operations.jobs import Interrupted, Job, Postponed
+from banks.webhooks.events import announce_retain
 from documents.accepting import check_ownership
 from documents.items import Item
 from documents.library import no_document
@@ -95,7 +96,8 @@ def _commit(submission: Submission, wanted: QuerySet[Submission], document: Docu
     current = bank.documents.filter(public_id=submission.document_id).values_list("pk", "revision").first()
     if revision != submission.revision or current != (document and (document.pk, document.revision)):
         return False
-    store_plan(bank, document, submission, plan)
+    stored = store_plan(bank, document, submission, plan)
+    announce_retain(bank, submission.operation_id, stored.pk, stored.memories.active().count)
     if submission.mode != Mode.REPROCESS:
         # Earlier writes are left only if they failed or were cancelled. A retry of one must not undo this one.
         earlier = _before(bank, submission.document_id, submission.pk)

@@ -1,0 +1,40 @@
+"""A webhook's secrets: sealed in the database, masked in replies, and opened only to send."""
+
+import re
+from collections.abc import Mapping
+
+from cryptography.fernet import InvalidToken
+
+from banks.errors import Refusal
+from banks.sealing import seal_for
+
+MASK = "********"
+_CREDENTIAL = re.compile("auth|token|key|secret|pass|sig|cookie|code|credential|session|jwt", re.IGNORECASE)
+
+
+def sealed(text: str) -> str:
+    return seal_for("webhooks").encrypt(text.encode()).decode()
+
+
+def opened(token: str) -> str:
+    try:
+        return seal_for("webhooks").decrypt(token).decode()
+    except InvalidToken:
+        raise Refusal(
+            "This webhook's secrets were saved under another HINDSIGHT_SECRET_KEY. "
+            "Give every process the same key, or enter the secrets again."
+        ) from None
+
+
+def to_store(given: Mapping[str, str], stored: Mapping[str, str]) -> dict[str, str]:
+    """Headers or query parameters. A value that comes back still masked keeps the stored one."""
+    kept = {name: stored[name] for name, value in given.items() if value == MASK and name in stored}
+    return {name: sealed(value) if _CREDENTIAL.search(name) else value for name, value in given.items()} | kept
+
+
+def to_show(stored: Mapping[str, str]) -> dict[str, str]:
+    return {name: MASK if _CREDENTIAL.search(name) else value for name, value in stored.items()}
+
+
+def to_send(stored: Mapping[str, str]) -> dict[str, str]:
+    return {name: opened(value) if _CREDENTIAL.search(name) else value for name, value in stored.items()}

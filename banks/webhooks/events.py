@@ -1,0 +1,36 @@
+"""Records events for a bank's webhooks.
+
+Call these in the transaction that makes the event true, holding the bank's lock: then both commit, or neither does.
+"""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.utils import timezone
+
+from banks.models import Bank, Operation
+from banks.webhooks.models import Delivery, Event
+
+
+def announce_retain(bank: Bank, operation_id: UUID, document_pk: int, count_memories: Callable[[], int]) -> None:
+    if listeners := _listeners(bank, Event.RETAIN):
+        data = {"memory_unit_count": count_memories()}
+        record(listeners, Event.RETAIN, operation_id=operation_id, document_pk=document_pk, data=data)
+
+
+def announce_consolidation(operation: Operation, error: str | None) -> None:
+    counts = {f"observations_{change}": operation.counts.get(change, 0) for change in ("created", "updated", "deleted")}
+    data = {"error_message": error} if error else counts
+    listeners = _listeners(operation.bank, Event.CONSOLIDATION)
+    record(listeners, Event.CONSOLIDATION, operation_id=operation.pk, succeeded=not error, data=data)
+
+
+def record(webhook_ids: list[UUID], event: Event, **fields: Any) -> None:
+    now = timezone.now()
+    shared = {"event_id": uuid4(), "event_type": event, "created_at": now, "due_at": now, **fields}
+    Delivery.objects.bulk_create(Delivery(webhook_id=each, **shared) for each in webhook_ids)
+
+
+def _listeners(bank: Bank, event: Event) -> list[UUID]:
+    return list(bank.webhooks.filter(enabled=True, event_types__contains=[event]).values_list("pk", flat=True))
