@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from banks.access import Access
 from banks.operations.control import count_failed
+from banks.roles import Permission
 from memories.pages.filters import CONSTELLATION, ENTITY
 
 
@@ -22,6 +23,7 @@ class Entry:
     url_name: str
     icon: str
     problems: Callable[[Access], int] | None = None
+    needs: Permission = Permission.READ
 
 
 BANK_PAGES = [
@@ -40,6 +42,7 @@ BANK_PAGES = [
     Entry("Manage", "Profile", "profile", "profile"),
     Entry("Manage", "End users", "end_users", "person"),
     Entry("Manage", "Strategies", "strategies", "filter"),
+    Entry("Manage", "Webhooks", "webhooks", "send", needs=Permission.CONFIGURE),
     Entry("Manage", "Operations", "operations", "operations", problems=count_failed),
 ]
 
@@ -69,7 +72,7 @@ def frame(request: HttpRequest) -> dict[str, Any]:
     context: dict[str, Any] = {"theme": request.COOKIES.get("theme"), "actor": getattr(request, "actor", None)}
     if access := getattr(request, "access", None):
         path = _shown_path(request, access)
-        links = [Link(entry, access, path) for entry in BANK_PAGES]
+        links = [Link(entry, access, path) for entry in BANK_PAGES if access.actor.may(entry.needs)]
         section = next((link.entry.url_name for link in links if link.is_current), "")
         context |= {"access": access, "bank": access.bank, "sidebar": links, "section": section}
     return context
