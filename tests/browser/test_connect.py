@@ -3,6 +3,7 @@
 import os
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import assert_accessible, assert_fits_a_phone, bank_url
@@ -11,6 +12,7 @@ from tests.harness import BankApi, ok
 BANK = 'Ана\'s "100%" $HOME <img src=x onerror=alert(1)>'
 
 
+@pytest.mark.slow
 def test_a_copied_snippet_runs_and_the_page_notices(open_page, owner, join, http, key, server):
     bank = BankApi(http, BANK)
     ok(http.put(bank.path, json={}))

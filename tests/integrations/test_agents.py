@@ -74,12 +74,8 @@ def test_the_provider_built_into_hermes(desk, chat, odd_bank):
     eventually(lambda: odd_bank.memories(type="observation", q="cello"))
 
     with hermes(desk, chat, "tuesday") as say:
-        say(
-            "Who keeps bees?",
-            call("hindsight_recall", query=WHO_PLAYS),
-            call("hindsight_reflect", query=WHO_PLAYS),
-            "Hm.",
-        )
+        calls = [call(tool, query=WHO_PLAYS) for tool in ("hindsight_recall", "hindsight_reflect")]
+        say("Who keeps bees?", *calls, "Let me think.")
         recalled, answer = (json.loads(result)["result"] for result in chat.results)
         assert recalled.startswith(f"1. {CELLO}")
         assert "Tobias" in answer

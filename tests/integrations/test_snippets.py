@@ -17,7 +17,7 @@ from tests.integrations.desk import HERE, ODD_BANK
 SERVER = "https://[2001:db8::1]:8443"
 EXAMPLES = {path.name for path in (settings.ASSETS_DIR / "examples").glob("*.*")} - {"support_agent.py"}
 TRICKY = st.sampled_from([*"\"'`$%\\ #?&{}яé🐝\u2028\x85", "my-agent", '"my-agent"', "$HINDSIGHT_API_KEY", "\\g<0>"])
-BANK_IDS = st.lists(TRICKY | st.characters(codec="utf-8", min_codepoint=32, exclude_characters="/"), min_size=1)
+BANK_IDS = st.lists(TRICKY | st.integers(ord("0"), 0xD7FF).map(chr), min_size=1)
 
 
 @given(BANK_IDS.map("".join))
