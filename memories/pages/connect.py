@@ -11,7 +11,7 @@ from banks.roles import Permission
 from documents.models import Document
 from memories.pages.guides import guides_for
 from memories.pages.snippets import server_address
-from memories.recall.runs import KEPT_FOR, visible_runs
+from memories.recall.runs import visible_runs
 
 BY_A_KEY = "Key: "  # how the label of such an actor begins
 
@@ -34,5 +34,5 @@ def _signs_of_an_agent(access: Access) -> dict[str, Any]:
         return {"state": "recalled", "run": run, "key_name": run.caller.removeprefix(BY_A_KEY)}
     writes = Document.objects.visible_to(access).order_by("-updated_at").values_list("updated_at", flat=True)
     if written_at := writes.first():
-        return {"state": written_at.isoformat(), "written_at": written_at, "days": KEPT_FOR.days}
+        return {"state": written_at.isoformat(), "written_at": written_at}
     return {"state": "waiting"}

@@ -67,7 +67,7 @@ def guides_for(server: str, bank_id: str) -> dict[str, Guide]:
     ]
     hermes_plugin = [
         install(
-            "pip install hermes-agent hindsight-hermes",
+            "pip install 'hermes-agent[hindsight]' hindsight-hermes",
             "hermes plugins enable hindsight",
             advice="Prefer the built-in provider: Hermes 0.19 runs this plugin's hooks, but cannot call its tools.",
         ),
@@ -102,7 +102,7 @@ def guides_for(server: str, bank_id: str) -> dict[str, Guide]:
     ]
     return {
         "python": Guide("Python", python),
-        "node": Guide("Node", node),
+        "typescript": Guide("TypeScript", node),
         "deno": Guide("Deno", deno),
         "curl": Guide("curl", curl),
         "mcp": Guide("MCP", mcp),
