@@ -1,12 +1,11 @@
-"""A bank's entities as its team sees them. Each query reads a bounded number of rows, however large the bank."""
+"""A bank's entities as its team sees them. But for a search, each query reads a bounded number of rows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from django.db.models import BooleanField, Count, OuterRef, Prefetch, Q, QuerySet, Subquery
-from django.db.models.expressions import RawSQL
-from django.db.models.functions import Coalesce, Left
+from django.db.models import Count, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.db.models.functions import Left
 
 from banks.access import Access
 from banks.errors import Forbidden, NotFound
@@ -15,7 +14,7 @@ from memories.entities.names import key_of
 from memories.models import Entity, Memory
 from memories.search.scope import fetch, id_array
 
-MOST_FOUND = 1000  # names that hold the words searched for
+MOST_ALIKE = 1000
 RECENT = 400  # mentions of a name, from which its companions are told
 SHORTEST_NICKNAME = 3
 
@@ -31,10 +30,9 @@ def search_entities(access: Access, words: str = "", kind: str = "") -> QuerySet
     """Most named first. `words` may be part of any of an entity's names."""
     entities = _names(access).filter(memory_count__gt=0).order_by("-memory_count", "pk")
     if words:
-        found = _names(access).filter(key__contains=key_of(words)).order_by("-memory_count")
-        mains = id_array(found.values_list(Coalesce("merged_into", "pk"), flat=True)[:MOST_FOUND])
-        # As one array: a thousand parameters take longer to prepare than the search does to run.
-        entities = entities.filter(RawSQL(f"memories_entity.id = ANY({mains})", [], BooleanField()))
+        holding = Q(key__contains=key_of(words))
+        aliases = _names(access).filter(holding, merged_into__isnull=False)
+        entities = entities.filter(holding | Q(pk__in=aliases.values("merged_into")))
     return entities.filter(kind=kind) if kind else entities
 
 
@@ -106,7 +104,7 @@ def lookalikes(access: Access, entity: Entity) -> QuerySet[Entity]:
         alike |= Q(key__in=[name.key, *name.key.split(), *shorter])
         if len(name.key) >= SHORTEST_NICKNAME:
             alike |= Q(key__gt=name.key, key__lt=f"{name.key}zzzz", key__startswith=name.key)
-    mains = {main_id(each) for each in _names(access).filter(alike)[:MOST_FOUND]}
+    mains = {main_id(each) for each in _names(access).filter(alike)[:MOST_ALIKE]}
     return search_entities(access).filter(pk__in=mains - {entity.pk})
 
 
