@@ -13,6 +13,7 @@ from banks.tags import TagMatch, matching_tags
 from banks.wire import Tags
 
 MAX_LEAVES = 200
+MAX_FUZZY_TAGS = 50  # each is compared with all the tags of the bank
 
 
 class TagGroup(BaseModel):
@@ -38,11 +39,17 @@ class TagGroup(BaseModel):
     def count_leaves(self) -> int:
         return sum(part.count_leaves() for part in self.parts) or 1
 
+    def count_fuzzy_tags(self) -> int:
+        own = len(self.tags or ()) if self.resolve == "fuzzy" else 0
+        return own + sum(part.count_fuzzy_tags() for part in self.parts)
+
 
 def matching_groups(groups: Sequence[TagGroup], similar_tags: Callable[[str], list[str]]) -> Q:
     """Every group must hold. `similar_tags` gives the stored tags that a fuzzy one may stand for."""
     if sum(group.count_leaves() for group in groups) > MAX_LEAVES:
         raise Unprocessable(f"tag_groups may hold {MAX_LEAVES} lists of tags at most. Simplify the filter.")
+    if sum(group.count_fuzzy_tags() for group in groups) > MAX_FUZZY_TAGS:
+        raise Unprocessable(f"tag_groups may hold {MAX_FUZZY_TAGS} fuzzy tags at most. Match the others exactly.")
     return reduce(operator.and_, (_matching(group, similar_tags) for group in groups), Q())
 
 

@@ -5,10 +5,12 @@ import math
 import re
 from typing import Any
 
-from banks.errors import Refusal
+from banks.errors import Refusal, TooLarge
 
 MAX_NESTING = 40
+MAX_VALUES = 500_000
 _TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep. Flatten it."
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -18,10 +20,22 @@ def clean(text: str) -> str:
 
 def parse_json(text: str | bytes) -> Any:
     """Raises ValueError for what is not JSON at all."""
+    check_value_count(text if isinstance(text, bytes) else text.encode(errors="replace"))
     try:
         return clean_json(json.loads(text))
     except RecursionError:
         raise Refusal(_TOO_DEEP) from None
+
+
+def check_value_count(source: bytes) -> None:
+    """Before parsing, since three bytes of JSON can become a hundred bytes of objects."""
+
+    def too_many(part: bytes) -> bool:
+        return sum(map(part.count, (b",", b"[", b"{"))) > MAX_VALUES  # one of these precedes each value
+
+    # A value has two strings at most, its key and itself, so what lies beyond that many need not be told apart.
+    if too_many(source) and too_many(_STRING.sub(b"", source, count=2 * MAX_VALUES + 2)):
+        raise TooLarge(f"JSON may hold {MAX_VALUES:,} values at most. Send it in parts.")
 
 
 def clean_json(value: Any, depth: int = 0) -> Any:

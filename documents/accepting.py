@@ -1,7 +1,9 @@
 """Accepting a write. Once its Submission is committed it cannot be lost, and no model has been called yet."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from uuid import UUID, uuid4
 
 from django.db import IntegrityError, transaction
@@ -17,6 +19,10 @@ from documents.models import Document, Submission
 
 MAX_DOCUMENT_ID_BYTES = 1024
 MAX_CHUNKS = 50_000
+MAX_STATEMENTS = 200_000  # in one write to one document; a thousand pages hold about 30,000
+TOO_MANY_STATEMENTS = f"This text has more than {MAX_STATEMENTS:,} sentences or rows. Split it into several documents."
+_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？]")
+_LINE_END = re.compile(r"\S[ \t\r]*+\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,14 +97,18 @@ def check_write(access: Access, write: Write) -> None:
     if write.document_id.strip() in ("", ".", "..") or size > MAX_DOCUMENT_ID_BYTES:
         raise Refusal(f"A document id cannot be blank, '.' or '..', or longer than {MAX_DOCUMENT_ID_BYTES} bytes.")
     for item in write.items:
-        check_chunk_count(access.bank, item)
+        check_length(access.bank, item)
     if access.subject is not None and write.mode != Submission.Mode.APPEND:
         check_ownership(access.bank.documents.defer("text").filter(public_id=write.document_id).first(), access.subject)
 
 
-def check_chunk_count(bank: Bank, item: Item) -> None:
+def check_length(bank: Bank, item: Item) -> None:
     if len(item.text) > MAX_CHUNKS * bank.config.with_strategy(item.strategy).retain_chunk_size:
         raise Refusal(f"This text would make more than {MAX_CHUNKS:,} chunks. Raise retain_chunk_size, or split it.")
+    # Counting marks is far quicker than the splitting that will tell exactly. A line of JSON is no statement.
+    for marks in [_SENTENCE_END] if item.text.startswith(("[", "{")) else [_SENTENCE_END, _LINE_END]:
+        if any(islice(marks.finditer(item.text), MAX_STATEMENTS, None)):
+            raise Refusal(TOO_MANY_STATEMENTS)
 
 
 def check_ownership(document: Document | None, limited_to: str | None) -> None:

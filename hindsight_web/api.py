@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import register_converter
 from ninja import NinjaAPI, Swagger
-from ninja.errors import HttpError, ValidationError
+from ninja.errors import HttpError, ValidationError, ValidationErrorContext
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
@@ -31,13 +31,14 @@ import memories.reflect.api
 import memories.retain.api
 import memories.support.api
 from banks.access import Actor
-from banks.errors import Refusal
+from banks.errors import Refusal, Unprocessable
 from banks.keys import actor_for_key, admit
 from banks.text import parse_json
 from hindsight_web import monitoring
 from hindsight_web.failures import as_refusal, refuse
 
 LONGEST_ECHO = 500
+MOST_PROBLEMS = 20_000
 
 
 class IdConverter:
@@ -79,8 +80,16 @@ class CleanParser(Parser):
         return parse_json(request.body)
 
 
+class Api(NinjaAPI):
+    def validation_error_from_error_contexts(self, error_contexts: list[ValidationErrorContext]) -> ValidationError:
+        """Describing each of a great many problems would take seconds, and far more memory than the request did."""
+        if sum(context.pydantic_validation_error.error_count() for context in error_contexts) > MOST_PROBLEMS:
+            raise Unprocessable(f"More than {MOST_PROBLEMS:,} values are invalid. Send a small part to see why.")
+        return super().validation_error_from_error_contexts(error_contexts)
+
+
 register_converter(IdConverter, "id")
-api = NinjaAPI(
+api = Api(
     title="hindsight-web",
     version=monitoring.API_VERSION,
     description="An independent implementation of the Hindsight API.",

@@ -1,5 +1,6 @@
 """Renders what went wrong: as JSON for the API, as a page for people."""
 
+from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -35,8 +36,12 @@ def as_refusal(error: Exception) -> Refusal | None:
             return error
         case OperationalError():
             return Unavailable("The database is busy or cannot be reached. Try again in a moment.")
-        case RequestDataTooBig() | TooManyFieldsSent() | TooManyFilesSent():
-            return TooLarge("The request has too many fields or files, or too much text. Send it in parts.")
+        case RequestDataTooBig():
+            return TooLarge(f"A form may hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB of text at most.")
+        case TooManyFieldsSent():
+            return TooLarge(f"A query or form may have {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields at most.")
+        case TooManyFilesSent():
+            return TooLarge("The request has too many files. Send them in smaller groups.")
         case MultiPartParserError():
             return Refusal("The upload is not valid multipart/form-data. Send it again.")
     return None

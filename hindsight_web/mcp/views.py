@@ -7,6 +7,7 @@ from django.urls import re_path
 from django.views.decorators.csrf import csrf_exempt
 
 from banks.errors import Refusal
+from banks.text import check_value_count
 from banks.wire import ApiRequest
 from hindsight_web.api import KeyAuth
 from hindsight_web.failures import refuse
@@ -21,6 +22,7 @@ def mcp(request: HttpRequest, bank_id: str | None = None) -> HttpResponse:
     vars(request)["action"] = "use_mcp"
     try:
         vars(request)["auth"] = KeyAuth()(request)
+        check_value_count(request.body)
     except Refusal as refusal:
         return refuse(request, refusal)
     from hindsight_web.mcp.transport import answer  # the SDK is slow to import, and a start should not wait for it

@@ -26,7 +26,7 @@ def _worded(query: str) -> str:
 
 Question = Annotated[str, AfterValidator(_worded)]
 FactTypes = Annotated[list[Literal["world", "experience", "observation"]], Field(min_length=1, max_length=20)]
-ModelIds = Annotated[list[str], Field(max_length=1000)]
+ModelIds = Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=1000)]
 ResponseSchema = Annotated[dict[str, Any], AfterValidator(checked_schema)]
 
 

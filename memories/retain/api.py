@@ -1,6 +1,5 @@
 """Routes that put text into a bank, and the one that empties it."""
 
-import json
 from collections import defaultdict
 from uuid import UUID, uuid4, uuid5
 
@@ -11,7 +10,7 @@ from pydantic import ValidationError
 from banks.access import Access, open_bank, open_bank_if_present
 from banks.errors import Refusal, Unprocessable
 from banks.roles import Permission
-from banks.text import clean, clean_json
+from banks.text import clean, parse_json
 from banks.wire import BANK, ApiRequest, DeletedOut
 from documents.accepting import Upload, Write, accept, without_paused
 from documents.models import Submission
@@ -127,13 +126,11 @@ def _accept_by_strategy(access: Access, writes: list[Write], first_id: UUID | No
 def _upload_options(request: ApiRequest) -> FilesIn:
     part = request.FILES.get("request")  # some clients send it as a file
     try:
-        return FilesIn.model_validate(
-            clean_json(json.loads(part.read() if part else request.POST.get("request") or "{}"))
-        )
+        return FilesIn.model_validate(parse_json(part.read() if part else request.POST.get("request") or "{}"))
     except ValidationError as error:
         problem = error.errors()[0]
         raise Unprocessable(f"request.{'.'.join(map(str, problem['loc']))} is not valid. {problem['msg']}.") from None
-    except (ValueError, RecursionError):
+    except ValueError:
         raise Refusal("The `request` part is not valid JSON.") from None
 
 

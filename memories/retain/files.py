@@ -12,7 +12,7 @@ from banks.models import Operation
 from banks.operations.jobs import Job
 from banks.text import clean
 from documents import readers
-from documents.accepting import Write, accept, check_chunk_count
+from documents.accepting import Write, accept, check_length
 from documents.items import Item
 from documents.models import Submission
 from memories.llm import VISION_MODEL_VARIABLE, configured_vision_model, transcribe_page
@@ -49,7 +49,7 @@ def read_upload(job: Job, submission: Submission, item: Item) -> Item:
     item = item.model_copy(update={"text": clean(text).strip()})
     if not item.text:
         raise Refusal("This file holds no text that could be read.")
-    check_chunk_count(submission.bank, item)
+    check_length(submission.bank, item)
     return item
 
 

@@ -2,20 +2,24 @@
 
 import json
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from django.utils import timezone
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from banks.errors import Refusal
 from banks.wire import Tags, parse_moment
 from documents.items import Item
+from memories.observations.scopes import MOST_SCOPES
 from memories.support.kinds import Attributes, Kind
 
 MAX_ITEMS = 5000
 MAX_METADATA_BYTES = 16_384
 MAX_CONTENT = 10_000_000
+MAX_COPIED_TAG_BYTES = 32 * 2**20
+
+ScopeRule = Literal["combined", "per_tag", "all_combinations", "shared"]
 
 
 def _text_of_blocks(content: Any) -> Any:
@@ -45,6 +49,12 @@ def _small(metadata: dict[str, str]) -> dict[str, str]:
     if len(json.dumps(metadata, ensure_ascii=False).encode()) > MAX_METADATA_BYTES:
         raise ValueError(f"metadata is copied to every memory, and may take {MAX_METADATA_BYTES:,} bytes at most")
     return metadata
+
+
+def _few_scopes(rule: Any) -> Any:
+    if isinstance(rule, list) and len(rule) > MOST_SCOPES:
+        raise ValueError(f"observation_scopes may list {MOST_SCOPES} sets of tags at most")
+    return rule
 
 
 class EntityIn(BaseModel):
@@ -83,7 +93,7 @@ class ItemIn(Described):
     content: Annotated[str, Field(max_length=MAX_CONTENT), BeforeValidator(_text_of_blocks), AfterValidator(_not_blank)]
     entities: Annotated[list[EntityIn], Field(max_length=200)] | None = None
     resolve_entities: bool | None = True
-    observation_scopes: Literal["combined", "per_tag", "all_combinations", "shared"] | list[Tags] | None = None
+    observation_scopes: Annotated[ScopeRule | list[Tags], AfterValidator(_few_scopes)] | None = None
     update_mode: Literal["replace", "append"] | None = None
     kind: Kind | None = None
     attributes: Attributes | None = None
@@ -108,6 +118,12 @@ class RetainIn(BaseModel):
     in_background: bool | None = Field(False, alias="async")
     document_tags: Tags | None = None
     operation_id: UUID | None = None
+
+    @model_validator(mode="after")
+    def stays_small_once_tagged(self) -> Self:
+        if len(json.dumps(self.document_tags)) * len(self.items) > MAX_COPIED_TAG_BYTES:
+            raise ValueError(f"document_tags go on every item, and may come to {MAX_COPIED_TAG_BYTES >> 20} MB in all")
+        return self
 
 
 class UsageOut(BaseModel):
