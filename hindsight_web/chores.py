@@ -12,6 +12,7 @@ from django.db import DatabaseError, connection
 from banks.audit.recording import prune_audit_log
 from banks.operations.control import prune_operations
 from banks.webhooks.delivering import Courier, prune_deliveries
+from memories.archive.uploads import prune_imports, run_waiting_imports
 from memories.end_users.links import prune_links
 from memories.end_users.usage import count_all_uses
 from memories.mental_models.triggers import refresh_due_models
@@ -25,6 +26,7 @@ CHORE_LOCKS = 0
 RETENTION: list[Chore] = [
     prune_audit_log,
     prune_deliveries,
+    prune_imports,
     prune_links,
     prune_operations,
     SessionStore.clear_expired,
@@ -34,6 +36,7 @@ RETENTION: list[Chore] = [
 def start_chores(sweep: Chore) -> None:
     _every(1, sweep)
     _every(1, Courier().dispatch)
+    _every(2, run_waiting_imports)
     _every(10, maintain_vectors)
     _every(10, partial(_alone, refresh_due_models))
     _every(300, partial(_alone, _retire_runs))

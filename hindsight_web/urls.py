@@ -9,6 +9,7 @@ PAGES = [
     "memories.pages",
     "memories.overview.pages",
     "memories.sample.pages",
+    "memories.archive.pages",
     "memories.constellation.pages",
     "memories.entities.pages",
     "memories.observations.pages",

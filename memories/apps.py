@@ -2,7 +2,16 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
-FEATURES_WITH_MODELS = ("constellation", "directives", "end_users", "mental_models", "observations", "support")
+FEATURES_WITH_MODELS = (
+    "archive",
+    "constellation",
+    "directives",
+    "end_users",
+    "mental_models",
+    "moving_in",
+    "observations",
+    "support",
+)
 
 
 class MemoriesConfig(AppConfig):

@@ -1,0 +1,44 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from banks.access import open_bank
+from banks.errors import Refusal
+from banks.roles import Permission
+from banks.templatetags.dashboard import counted
+from hindsight_web.database import shared_database
+from hindsight_web.management.moving import add_team_option, owner_of, record_move
+from memories.archive.exporting import export_bank
+from memories.archive.format import DocumentRecord, FactRecord
+
+
+class Command(BaseCommand):
+    help = "Write a bank to an archive."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("bank", metavar="BANK", help="the bank's id")
+        parser.add_argument("file", metavar="FILE", type=Path, help="the .zip file to write")
+        add_team_option(parser)
+
+    def handle(self, *, bank: str, file: Path, team: str | None, **options: Any) -> None:
+        if file.exists() and not file.is_file():
+            raise Refusal(f"{file} is not an ordinary file. Name the archive, as in bank.zip.")
+        with shared_database():
+            access = open_bank(owner_of(team), bank, to=Permission.CONFIGURE)
+            try:
+                # An export that fails leaves an earlier archive of that name as it was.
+                with TemporaryDirectory(dir=file.parent) as folder:
+                    unfinished = Path(folder, "archive")
+                    unfinished.touch(mode=0o600)
+                    with unfinished.open("wb") as opened:
+                        counts = export_bank(access, opened).counts
+                    unfinished.replace(file)
+            except OSError as error:
+                raise Refusal(f"{file} cannot be written ({error.strerror}).") from None
+            record_move("export_bank", access)
+        documents, facts = counted(counts[DocumentRecord.FILE], "document"), counted(counts[FactRecord.FILE], "fact")
+        self.stdout.write(f"Wrote {file}, with {documents} and {facts}.")

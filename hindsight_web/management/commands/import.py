@@ -1,0 +1,103 @@
+# ruff: noqa: N999 (Django names a command after its file)
+import os
+from argparse import ArgumentParser
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from banks.access import Access, Actor
+from banks.errors import Conflict, Refusal
+from banks.models import Operation
+from banks.templatetags.dashboard import counted
+from hindsight_web.database import shared_database
+from hindsight_web.management.moving import ProgressLines, add_team_option, owner_of, record_move
+from memories.archive.importing import import_bank
+from memories.moving_in.copying import Copy
+from memories.moving_in.source import KEY_VARIABLE, Hindsight, Unreachable
+
+
+class Command(BaseCommand):
+    help = f"Make a bank from an archive, or copy banks from a running Hindsight, whose key is in {KEY_VARIABLE}."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        origin = parser.add_mutually_exclusive_group(required=True)
+        origin.add_argument("file", metavar="FILE", type=Path, nargs="?", help="an archive that `export` wrote")
+        origin.add_argument("--from-url", metavar="URL", help="the address of a running Hindsight")
+        parser.add_argument("--bank", action="extend", nargs="+", help="with --from-url: only these banks")
+        parser.add_argument("--as", dest="new_id", metavar="BANK", help="the id that the bank gets here")
+        add_team_option(parser)
+
+    def handle(
+        self,
+        *,
+        file: Path | None,
+        from_url: str,
+        bank: list[str] | None,
+        new_id: str | None,
+        team: str | None,
+        **options: Any,
+    ) -> None:
+        if file and bank:
+            raise Refusal("An archive holds one bank. To give it another id, use --as.")
+        if not file and new_id and len(bank or ()) != 1:
+            raise Refusal("--as renames one bank, so name exactly one with --bank.")
+        with shared_database():
+            if file:
+                self._import_file(owner_of(team), file, new_id)
+            else:
+                self._copy_banks(owner_of(team), from_url, bank or [], new_id)
+
+    def _import_file(self, actor: Actor, file: Path, new_id: str | None) -> None:
+        try:
+            opened = file.open("rb")
+        except OSError as error:
+            raise Refusal(f"{file} cannot be read ({error.strerror}).") from None
+        with opened:
+            try:
+                access = import_bank(actor, opened, new_id, partial(ProgressLines(self.stdout), "records"))
+            except Conflict as conflict:
+                raise Conflict(f"{conflict} Give it with --as.") from None
+        self._conclude(access)
+        if waiting := access.bank.operations.filter(status__in=Operation.OPEN).count():
+            self.stdout.write(f"The server has {counted(waiting, 'operation')} left to run: see the Operations page.")
+
+    def _copy_banks(self, actor: Actor, url: str, wanted: list[str], new_id: str | None) -> None:
+        failed = 0
+        with Hindsight(url, os.environ.get(KEY_VARIABLE, "")) as source:
+            if not (profiles := source.banks(wanted)):
+                self.stdout.write("The source has no banks.")
+            for number, profile in enumerate(profiles, 1):
+                self.stdout.write(f"Bank {number} of {len(profiles)}: {profile.bank_id!r}")
+                try:
+                    self._copy(Copy(source, profile, actor, new_id or profile.bank_id, ProgressLines(self.stdout)))
+                except Unreachable:
+                    raise
+                except Refusal as refusal:  # one bank does not hold up the rest
+                    self.stdout.write(f"  Not copied. {refusal}")
+                    failed += 1
+        if failed:
+            raise Refusal(f"{counted(failed, 'bank')} of {len(profiles)} could not be copied.")
+
+    def _copy(self, copy: Copy) -> None:
+        if copy.is_finished:
+            self.stdout.write("  It was copied before, and is left as it is.")
+            return
+        notes = copy.run()
+        self._conclude(copy.access)
+        for note in notes:
+            self.stdout.write(f"  - {note}")
+
+    def _conclude(self, access: Access) -> None:
+        record_move("import_bank", access)
+        bank = access.bank
+        held = [
+            counted(bank.documents.count(), "document"),
+            counted(bank.memories.facts().count(), "fact"),
+            counted(bank.memories.observations().count(), "observation"),
+            counted(bank.mental_models.count(), "mental model"),
+            counted(bank.directives.count(), "directive"),
+        ]
+        self.stdout.write(f"Imported {bank.public_id!r}: {', '.join(held)}.")

@@ -1,0 +1,46 @@
+"""An imported row keeps its id, unless another bank on this server has it. Then it gets one made from the old."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any, TypeVar
+from uuid import NAMESPACE_OID, UUID, uuid5
+
+from django.db.models import Model, QuerySet
+
+from banks.models import Bank
+from memories.archive.reading import Damaged
+
+Row = TypeVar("Row", bound=Model)
+
+
+def stand_in(bank: Bank, given: UUID) -> UUID:
+    return uuid5(NAMESPACE_OID, f"{bank.pk} {bank.salt} {given}")
+
+
+def new_ids(bank: Bank, rows: QuerySet[Any], given: Collection[UUID]) -> dict[UUID, UUID]:
+    column = _column(rows)
+    owners = dict(rows.filter(**{f"{column}__in": given}).values_list(column, "bank"))
+    if bank.pk in owners.values() or max(Counter(given).values(), default=1) > 1:
+        raise Damaged("two records have the same id")
+    return {each: stand_in(bank, each) if each in owners else each for each in given}
+
+
+def find_rows(bank: Bank, rows: QuerySet[Row], given: Iterable[UUID]) -> dict[UUID, Row]:
+    """This bank's rows, by the ids that they came with. `rows` must load the bank's column and the id."""
+    column = _column(rows)
+    meant = {spelling: each for each in set(given) for spelling in (each, stand_in(bank, each))}
+    # With the bank in the query, the planner would take a new bank for an empty one, and read all of it each time.
+    found = rows.filter(**{f"{column}__in": meant})
+    return {meant[getattr(row, column)]: row for row in found if vars(row)["bank_id"] == bank.pk}
+
+
+def require_rows(bank: Bank, rows: QuerySet[Row], given: Iterable[UUID], what: str) -> dict[UUID, Row]:
+    wanted = set(given)
+    found = find_rows(bank, rows, wanted)
+    if missing := wanted - found.keys():
+        raise Damaged(f"it refers to the {what} {min(missing)}, which it does not hold")
+    return found
+
+
+def _column(rows: QuerySet[Any]) -> str:
+    return "public_id" if hasattr(rows.model, "public_id") else "id"

@@ -1,0 +1,204 @@
+"""Copies one bank from a Hindsight. Each document is a transaction, so a second run skips what the first one stored."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+
+from django.db import DataError, transaction
+from django.utils import timezone
+from pydantic import ValidationError
+
+from banks.access import Access, Actor, lock_bank, open_bank_if_present
+from banks.config import NEUTRAL_TRAIT, merge_overrides
+from banks.errors import Conflict, Refusal
+from banks.profiles import create_bank
+from banks.roles import Permission
+from memories.archive.ids import find_rows
+from memories.archive.reading import Damaged
+from memories.archive.storing_answers import store_directives, store_model
+from memories.archive.storing_memories import bare_facts, store_observations
+from memories.directives.models import Directive
+from memories.mental_models.settings import Trigger
+from memories.models import Memory
+from memories.moving_in import derived, documents, source
+from memories.moving_in.models import Move
+from memories.moving_in.source import Hindsight, NotOffered, path_to
+
+Progress = Callable[[str, int, int], None]
+STATES = ("valid", "invalidated")
+LOOSE_FACTS = "memory:"  # begins the id of the document that is made for a fact that has none
+
+
+class Copy:
+    def __init__(
+        self, hindsight: Hindsight, profile: source.Profile, actor: Actor, bank_id: str, progress: Progress
+    ) -> None:
+        self._source, self._profile, self._progress = hindsight, profile, progress
+        self._path = path_to(source.BANKS, profile.bank_id)
+        self._notes: Counter[str] = Counter()
+        origin = hashlib.sha256(f"{profile.bank_id} {profile.created_at}".encode()).hexdigest()
+        self.access = open_bank_if_present(actor, bank_id, to=Permission.CONFIGURE) or self._begin(
+            actor, bank_id, origin
+        )
+        self._bank = self.access.bank
+        self._move = Move.objects.filter(bank=self._bank, origin=origin)
+        if not self._move.exists():
+            raise Conflict("Another bank here has this id. Give this one another, with --bank and --as.")
+        self.is_finished = self._move.exclude(finished_at=None).exists()
+
+    def run(self) -> list[str]:
+        """Returns a sentence on each thing that was not carried."""
+        self._settings()  # for its notes: the run that made the bank may have ended before it could show them
+        names = self._source.every(source.Entity, f"{self._path}/entities")
+        self._comma_names = {each.canonical_name for each in names if ", " in each.canonical_name}
+        self._copy_documents()
+        self._copy_loose_facts()
+        self._copy_observations()
+        self._copy_directives()
+        self._copy_models()
+        self._note_what_stays()
+        self._move.update(finished_at=timezone.now())
+        return [note.format(count=f"{count:,}") for note, count in self._notes.items() if count]
+
+    def _begin(self, actor: Actor, bank_id: str, origin: str) -> Access:
+        settings = self._settings()
+        self._notes.clear()
+        with transaction.atomic():
+            bank = create_bank(actor, bank_id, name=self._profile.name, updates=settings)
+            Move.objects.create(bank=bank, origin=origin)
+        return Access(actor, bank)
+
+    def _settings(self) -> dict[str, Any]:
+        traits = self._profile.disposition.items()
+        given: dict[str, Any] = {f"disposition_{name}": step for name, step in traits if step != NEUTRAL_TRAIT}
+        given["reflect_mission"] = self._profile.mission or None
+        try:
+            given |= self._source.one(source.Config, f"{self._path}/config").overrides
+        except NotOffered:
+            self._notes["The source does not show the bank's config. Its name, mission and traits are carried."] += 1
+        settings: dict[str, Any] = {}
+        for name, value in given.items():
+            try:
+                settings = merge_overrides(settings, {name: value})
+            except Refusal:
+                self._notes[f"The setting {_literal(name)} is not carried: it, or its value, does not exist here."] += 1
+        return settings
+
+    def _copy_documents(self) -> None:
+        # All the ids first: a write at the source reorders the list, and paging through it slowly would miss some.
+        ids = list(dict.fromkeys(each.id for each in self._source.every(source.Listed, f"{self._path}/documents")))
+        for done, document_id in enumerate(reversed(ids)):
+            self._progress("documents", done, len(ids))
+            if self._bank.documents.filter(public_id=document_id).exists():
+                continue
+            try:
+                document = self._source.one(source.Document, path_to(f"{self._path}/documents", document_id))
+            except NotOffered:
+                self._notes["Documents that the source lists and then does not show: {count}."] += 1
+                continue
+            facts = {each.id: each for each in self._facts(document_id=document_id) if each.document_id == document_id}
+            if not document.original_text.strip():
+                self._notes["Documents with no text at the source, whose facts stand in for it: {count}."] += 1
+            self._store(document, list(reversed(facts.values())))
+
+    def _copy_loose_facts(self) -> None:
+        for page in _pages(self._facts()):
+            stored = find_rows(self._bank, bare_facts(), [fact.id for fact in page])
+            for fact in (fact for fact in page if fact.id not in stored):
+                if fact.document_id is None:
+                    self._store(source.Document(id=f"{LOOSE_FACTS}{fact.id}", tags=fact.tags), [fact])
+                else:
+                    self._notes["Facts that are not carried, as their document changed or was left out: {count}."] += 1
+
+    def _facts(self, **query: str) -> Iterator[source.Memory]:
+        for state in STATES:
+            for each in self._source.every(source.Memory, f"{self._path}/memories/list", state=state, **query):
+                if each.fact_type != Memory.Type.OBSERVATION and each.state == state and each.text.strip():
+                    yield each
+
+    def _store(self, document: source.Document, facts: Sequence[source.Memory]) -> None:
+        with self._leaving_out("Documents"):
+            prepared = documents.prepare(self._bank, document, facts, self._comma_names)
+            with transaction.atomic():
+                if not lock_bank(self._bank).documents.filter(public_id=document.id).exists():
+                    documents.store(self._bank, prepared)
+            self._notes[
+                "Documents that hold several end users' words: {count}. Forgetting one of those people removes their "
+                "memories; to remove the text too, delete the document."
+            ] += prepared.is_shared
+
+    def _copy_observations(self) -> None:
+        path, query = f"{self._path}/memories/list", {"type": Memory.Type.OBSERVATION.value}
+        total = self._source.count(path, **query)
+        for done, observation in enumerate(self._source.every(source.Memory, path, under="items", **query)):
+            self._progress("observations", done, total)
+            if self._has(Memory, observation.id):
+                continue
+            history: list[source.EarlierWording] = []
+            with suppress(NotOffered):
+                history = self._source.array(source.EarlierWording, f"{self._path}/memories/{observation.id}/history")
+            with self._leaving_out("Observations"), transaction.atomic():
+                lock_bank(self._bank)
+                facts = find_rows(self._bank, bare_facts("subject").active(), observation.source_memory_ids)
+                if not facts:
+                    self._notes["Observations that are not carried, as none of their facts is: {count}."] += 1
+                elif not self._has(Memory, observation.id):
+                    store_observations(self._bank, [derived.as_observation(observation, facts, history)])
+                    unmarked = Memory.objects.filter(pk__in=[fact.pk for fact in facts.values()], consolidated_at=None)
+                    unmarked.update(consolidated_at=timezone.now())
+
+    def _copy_directives(self) -> None:
+        for directive in self._source.every(source.Directive, f"{self._path}/directives", active_only="false"):
+            with self._leaving_out("Directives"), transaction.atomic():
+                lock_bank(self._bank)
+                if not self._has(Directive, directive.id):
+                    store_directives(self._bank, [derived.as_directive(self._bank, directive)])
+
+    def _copy_models(self) -> None:
+        path = f"{self._path}/mental-models"
+        listed = list(self._source.every(source.Listed, path))
+        for done, each in enumerate(reversed(listed)):
+            self._progress("mental models", done, len(listed))
+            model = self._source.one(source.MentalModel, path_to(path, each.id), detail="full")
+            for name in (name for name, value in model.trigger.items() if value and name not in Trigger.model_fields):
+                self._notes[
+                    f"The trigger setting {_literal(name)} does not exist here. Models with it: {{count}}."
+                ] += 1
+            with self._leaving_out("Mental models"), transaction.atomic():
+                if not lock_bank(self._bank).mental_models.filter(public_id=model.id).exists():
+                    store_model(self.access, derived.as_model(self._bank, model))
+        self._notes["Mental models come with their present content, and not their earlier versions."] += len(listed)
+
+    def _note_what_stays(self) -> None:
+        notes, count = self._notes, self._source.count
+        notes["Webhooks, which are not carried: {count}. Make them again here."] += count(f"{self._path}/webhooks")
+        notes["Operations that have not ended at the source, whose results are not carried: {count}."] += sum(
+            count(f"{self._path}/operations", status=status) for status in ("pending", "processing")
+        )
+        notes["Facts that are in no observation yet: {count}. The bank's next write consolidates them."] += (
+            self._bank.memories.unconsolidated().count() if self._bank.config.enable_observations else 0
+        )
+        notes["Uploaded files come as their text. The files themselves, and links between facts, stay behind."] += 1
+
+    def _has(self, table: type[Memory | Directive], given: Any) -> bool:
+        return bool(find_rows(self._bank, table.objects.all(), [given]))
+
+    @contextmanager
+    def _leaving_out(self, what: str) -> Iterator[None]:
+        """What breaks a rule of this server must not hold up the rest of its bank."""
+        try:
+            yield
+        except (ValidationError, DataError, Damaged):
+            self._notes[f"{what} that are not carried, as they break a limit of this server: {{count}}."] += 1
+
+
+def _pages(facts: Iterable[source.Memory]) -> Iterator[list[source.Memory]]:
+    remaining = iter(facts)
+    return iter(lambda: list(islice(remaining, source.PAGE)), [])
+
+
+def _literal(name: str) -> str:
+    return repr(name[:80]).replace("{", "{{").replace("}", "}}")
