@@ -12,7 +12,7 @@ UNSUPPORTED = [
     (
         f"{B}/(transfer/(export|import)|clone|document-transfer(/export)?)|/v1/default/files/download/.+",
         "Hindsight's transfer archives",
-        "List the bank's documents, and retain them in the other.",
+        "Use `hindsight-web export` and `import`, or the dashboard. `import --from-url` copies banks from Hindsight.",
     ),
     (f"{B}/knowledge-base/.+", "the knowledge base", "Mental models hold standing answers."),
     (f"{B}/audit-logs(/[^/]+)?|{B}/documents/[^/]+/history", "audit routes", "The dashboard has an Audit page."),

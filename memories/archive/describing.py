@@ -21,9 +21,9 @@ from memories.support.models import FixReport
 
 ROWS_AT_ONCE = 500
 DOCUMENTS_AT_ONCE = 20
-_MEMORY_FIELDS = "text speaker tags mentioned_at occurred_start occurred_end consolidated_at created_at updated_at"
-_FACT_FIELDS = """
-    type context metadata label_tags kinds attributes confidence borrowed_from history edited_at retired_at
+MEMORY_FIELDS = "text speaker tags mentioned_at occurred_start occurred_end consolidated_at created_at updated_at"
+FACT_FIELDS = """
+    type context metadata label_tags kinds attributes confidence borrowed_from edited_at retired_at
     retired_reason consolidation_failed_at consolidation_error"""
 _CAUSES = """ARRAY(
     SELECT public_id FROM unnest(memories_memory.caused_by) WITH ORDINALITY AS given (id, place)
@@ -97,12 +97,13 @@ class Describer:
                 statements=fact.source_keys,
                 spans=fact.source_spans,
                 turn=turn,
+                history=fact.history,
                 entities=fact.names,
                 caused_by=fact.causes,
                 vector=fact.packed
                 and np.frombuffer(fact.packed, ">f2", offset=4).astype(wire.VECTOR_NUMBERS).tobytes(),
                 **_memory(fact),
-                **same(fact, _FACT_FIELDS),
+                **same(fact, FACT_FIELDS),
             )
 
     def _observations(self) -> Iterator[wire.Record]:
@@ -200,4 +201,4 @@ def _chunk(chunk: Chunk) -> wire.ChunkPart:
 def _memory(memory: Memory) -> dict[str, Any]:
     usage = getattr(memory, "usage", None)
     uses = usage and wire.Uses(**same(usage, "times last_at"))
-    return {"id": memory.public_id, "end_user": memory.subject, "uses": uses, **same(memory, _MEMORY_FIELDS)}
+    return {"id": memory.public_id, "end_user": memory.subject, "uses": uses, **same(memory, MEMORY_FIELDS)}

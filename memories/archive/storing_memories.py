@@ -12,7 +12,7 @@ from django.db.models.functions import Length
 from banks.models import Bank
 from documents.models import Chunk
 from memories.archive import format as wire
-from memories.archive.describing import same
+from memories.archive.describing import FACT_FIELDS, MEMORY_FIELDS, same
 from memories.archive.ids import find_rows, new_ids, require_rows
 from memories.archive.reading import BATCH, Damaged
 from memories.end_users.models import Usage
@@ -28,11 +28,6 @@ from memories.observations.models import Cue, Evidence
 from memories.observations.neighbours import cues_of
 from memories.observations.scopes import Scope
 from memories.search.indexing import add_to_index, derive_fields
-
-_MEMORY_FIELDS = "text speaker tags mentioned_at occurred_start occurred_end consolidated_at created_at updated_at"
-_FACT_FIELDS = """
-    type context metadata label_tags kinds attributes confidence borrowed_from edited_at retired_at retired_reason
-    consolidation_failed_at consolidation_error"""
 
 
 def bare_facts(*columns: str) -> MemoryQuerySet:
@@ -115,7 +110,7 @@ def _insert_facts(bank: Bank, records: Sequence[wire.FactRecord]) -> list[Memory
     facts = _memories(bank, records)
     for fact, record in zip(facts, records, strict=True):
         chunk = chunks[record.chunk]
-        vars(fact).update(same(record, _FACT_FIELDS), chunk_id=chunk.pk, document_id=chunk.document_id)
+        vars(fact).update(same(record, FACT_FIELDS), chunk_id=chunk.pk, document_id=chunk.document_id)
         fact.source_keys, fact.history = record.statements, _history(record.history)
         fact.source_spans = [sorted(min(max(at, 0), chunk.length) for at in span) for span in record.spans]
         if record.turn:  # an episode's number is unique on the server, so that no other bank's turns lie around it
@@ -128,7 +123,7 @@ def _insert_facts(bank: Bank, records: Sequence[wire.FactRecord]) -> list[Memory
 def _memories(bank: Bank, records: Sequence[wire.MemoryRecord]) -> list[Memory]:
     ids = new_ids(bank, Memory.objects.all(), [record.id for record in records])
     return [
-        Memory(bank=bank, public_id=ids[record.id], subject=record.end_user, **same(record, _MEMORY_FIELDS))
+        Memory(bank=bank, public_id=ids[record.id], subject=record.end_user, **same(record, MEMORY_FIELDS))
         for record in records
     ]
 

@@ -125,15 +125,11 @@ class Copy:
             with transaction.atomic():
                 if not lock_bank(self._bank).documents.filter(public_id=document.id).exists():
                     documents.store(self._bank, prepared)
-            self._notes[
-                "Documents that hold several end users' words: {count}. Forgetting one of those people removes their "
-                "memories; to remove the text too, delete the document."
-            ] += prepared.is_shared
 
     def _copy_observations(self) -> None:
         path, query = f"{self._path}/memories/list", {"type": Memory.Type.OBSERVATION.value}
         total = self._source.count(path, **query)
-        for done, observation in enumerate(self._source.every(source.Memory, path, under="items", **query)):
+        for done, observation in enumerate(self._source.every(source.Memory, path, **query)):
             self._progress("observations", done, total)
             if self._has(Memory, observation.id):
                 continue
@@ -180,6 +176,13 @@ class Copy:
         )
         notes["Facts that are in no observation yet: {count}. The bank's next write consolidates them."] += (
             self._bank.memories.unconsolidated().count() if self._bank.config.enable_observations else 0
+        )
+        facts = self._bank.memories.facts()
+        notes["Facts that share no word with their document, so that erasing one leaves its text: {count}."] += (
+            facts.filter(source_keys=[]).count()
+        )
+        notes["Documents that end users share, so that forgetting one of them leaves the text: {count}."] += (
+            facts.exclude(subject=None).filter(document__subject=None).values("document").distinct().count()
         )
         notes["Uploaded files come as their text. The files themselves, and links between facts, stay behind."] += 1
 

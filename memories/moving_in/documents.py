@@ -30,7 +30,6 @@ MOST_COMMAS = 4  # in one name
 class Prepared:
     record: wire.DocumentRecord
     drafts: list[Draft]
-    is_shared: bool  # by several end users
 
 
 def prepare(
@@ -74,7 +73,7 @@ def prepare(
     tracer = Tracer(pieces)
     drafts = [_draft(bank, chunks, item, tracer, fact, _names(fact.entities, comma_names)) for fact in facts]
     complete(bank, drafts, lambda *progress: None)
-    return Prepared(record, drafts, is_shared=len(subjects) > 1)
+    return Prepared(record, drafts)
 
 
 def store(bank: Bank, prepared: Prepared) -> None:

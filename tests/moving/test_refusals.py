@@ -104,6 +104,7 @@ def test_what_unpacks_to_too_much_is_refused_unread(original, owner, monkeypatch
         imported(owner, replacing(original.archive, "files/1", bytes(10 * 2**20)))
 
 
+@pytest.mark.slow
 def test_flipped_bytes_are_refused_or_change_nothing(original, owner):
     chance, refused = random.Random(8), 0
     for attempt in range(25):

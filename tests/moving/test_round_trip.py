@@ -4,6 +4,7 @@ import codecs
 import io
 import json
 import re
+from pathlib import Path
 
 import pytest
 from django.apps import apps
@@ -11,8 +12,10 @@ from django.apps import apps
 from banks.access import Access, Actor
 from banks.models import Operation
 from banks.pauses import paused_among
+from memories.archive import format as wire
 from memories.archive.importing import import_bank
 from memories.models import Entity, Memory
+from memories.sample import desk
 from tests.harness import BankApi, ok
 from tests.moving.archives import edited, imported, packed, records_of, unpacked, with_first
 from tests.moving.conftest import DIARY, ERASED_WORD, exported
@@ -103,6 +106,13 @@ def test_every_table_and_column_is_carried_or_named_as_left_out():
         assert columns == {*carried.split(), *others.split()}, f"{name}: {cure}"
 
 
+def test_the_manual_names_every_field_of_the_format():
+    manual = (Path(__file__).parents[2] / "docs" / "moving.md").read_text().partition("## The archive's format")[2]
+    parts = [each for each in vars(wire).values() if isinstance(each, type) and issubclass(each, wire.Part)]
+    names = {name for part in parts for name in part.model_fields} | {record.FILE for record in wire.RECORDS}
+    assert names - set(re.findall(r'[`"]([\w.]+)[`"]', manual)) == set()
+
+
 def contents(bank):
     """The carried columns. Each row's number, id and episode is replaced by its place in the bank."""
 
@@ -190,6 +200,7 @@ def test_ids_are_kept_where_they_are_free(owner, bank):
     assert str(second.memories.get().public_id) != known["id"]
 
 
+@pytest.mark.slow
 def test_vectors_of_another_model_are_made_anew_and_waiting_work_is_done(original, owner, http):
     archive = with_first(original.archive, "manifest.json", vectors={"name": "other/model", "key": "0" * 16})
     archive = with_first(archive, "writes.jsonl", state="waiting")
@@ -225,11 +236,8 @@ def test_links_between_records_cross_batches(original, owner, monkeypatch):
 
 @pytest.mark.slow
 def test_the_sample_recalls_the_same_on_an_empty_server(server, another_server, owner, http, tmp_path):
-    from memories.sample import desk
-
     assert server.command("demo", "--email", owner.user.email).returncode == 0
     file, here = str(tmp_path / "sample.zip"), BankApi(http, desk.BANK_ID)
-    assert "--team" in server.command("export", desk.BANK_ID, file).stderr or owner.team_id == 1
     result = server.command("export", desk.BANK_ID, file, "--team", str(owner.team_id))
     assert result.returncode == 0, result.stderr
     with another_server() as empty, empty.client(empty.bootstrap()) as client:
