@@ -20,7 +20,7 @@ from memories.mental_models.models import MentalModel, Version
 from memories.mental_models.settings import Trigger, next_cron_time, request_of, subject_for
 from memories.mental_models.triggers import cancel_refreshes, queue_refresh
 from memories.mental_models.withholding import withhold_versions
-from memories.reflect.request import Question
+from memories.reflect.request import WORDED
 from memories.words import terms
 
 MOST_MODELS = 100_000
@@ -30,7 +30,7 @@ LONGEST_QUESTION = 10_000
 FEWEST_TOKENS, MOST_TOKENS = 256, 8192
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_NAME)]
-SourceQuery = Annotated[Question, Field(max_length=LONGEST_QUESTION)]
+SourceQuery = Annotated[str, Field(max_length=LONGEST_QUESTION), WORDED]
 
 
 class ModelChanges(BaseModel):

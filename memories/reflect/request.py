@@ -24,14 +24,14 @@ def _worded(query: str) -> str:
     return query.strip()
 
 
-Question = Annotated[str, AfterValidator(_worded)]
+WORDED = AfterValidator(_worded)
 FactTypes = Annotated[list[Literal["world", "experience", "observation"]], Field(min_length=1, max_length=20)]
 ModelIds = Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=1000)]
 ResponseSchema = Annotated[dict[str, Any], AfterValidator(checked_schema)]
 
 
 class ReflectRequest(BaseModel):
-    query: Annotated[Question, Field(max_length=LONGEST_QUERY)]
+    query: Annotated[str, Field(max_length=LONGEST_QUERY), WORDED]
     context: Annotated[str, Field(max_length=LONGEST_QUERY)] | None = None
     budget: Budget | None = "low"
     max_tokens: Annotated[int, Field(ge=1, le=2**31)] | None = 4096
