@@ -81,7 +81,9 @@ class CleanParser(Parser):
 
 
 class Api(NinjaAPI):
-    def validation_error_from_error_contexts(self, error_contexts: list[ValidationErrorContext]) -> ValidationError:
+    def validation_error_from_error_contexts(
+        self, error_contexts: list[ValidationErrorContext[Any]]
+    ) -> ValidationError:
         """Describing each of a great many problems would take seconds, and far more memory than the request did."""
         if sum(context.pydantic_validation_error.error_count() for context in error_contexts) > MOST_PROBLEMS:
             raise Unprocessable(f"More than {MOST_PROBLEMS:,} values are invalid. Send a small part to see why.")
