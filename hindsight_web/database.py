@@ -55,13 +55,20 @@ def shared_database() -> Iterator[None]:
 @contextmanager
 def running_database() -> Iterator[None]:
     """For a process that never starts the database. It brings the schema up to date."""
-    with ExitStack() as stack:
-        stack.callback(connection.close_pool)  # type: ignore[attr-defined]
-        stack.callback(connection.close)
+    with pool_closed_afterwards():
         with connect() as direct:
             prepare(direct)
             migrate()
         yield
+
+
+@contextmanager
+def pool_closed_afterwards() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        connection.close()
+        connection.close_pool()  # type: ignore[attr-defined]
 
 
 @contextmanager

@@ -1,13 +1,9 @@
 """First-run setup: from the link that the server prints to a first memory."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 from django import forms
-from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.password_validation import validate_password
-from django.db import DatabaseError, connection, transaction
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -15,15 +11,13 @@ from django.utils.crypto import constant_time_compare
 
 from banks.access import Access, Actor
 from banks.audit.recording import record_account
-from banks.errors import NotFound, Refusal
+from banks.errors import NotFound
 from banks.keys import create_key
-from banks.operations.queue import worker_is_running
 from banks.owner import create_owner, needs_owner, setup_token
 from banks.pages import bank_page, go_to, is_htmx
 from banks.profiles import create_bank
 from banks.roles import Permission, Role
-from memories.inference.loading import embedder
-from memories.llm import PROVIDER_VARIABLE, configured_model
+from hindsight_web.checks import quick_checks
 from memories.models import Memory
 from memories.pages.fields import BankIdField
 from memories.pages.snippets import first_calls
@@ -45,13 +39,6 @@ class SetupForm(forms.Form):
     )
 
 
-@dataclass(frozen=True, slots=True)
-class Check:
-    name: str
-    tone: str  # "ok", "note" or "danger"
-    finding: str
-
-
 def set_up(request: HttpRequest, token: str) -> HttpResponse:
     if not needs_owner():
         return go_to(request, "/")
@@ -59,7 +46,7 @@ def set_up(request: HttpRequest, token: str) -> HttpResponse:
         raise NotFound("This is not the setup link. Copy all of the one that the server printed when it started.")
     form = SetupForm(request.POST or None)
     if not form.is_valid():
-        checks = [_run(name, check) for name, check in CHECKS.items()]
+        checks = quick_checks()
         context = {"form": form, "checks": checks, "waiting": any(check.tone == "danger" for check in checks)}
         template = "setup/owner.html#checks" if is_htmx(request) else "setup/owner.html"
         return render(request, template, context, status=422 if form.errors else 200)
@@ -82,43 +69,6 @@ def first_memory(request: HttpRequest, access: Access) -> HttpResponse:
         return HttpResponse(status=204)  # htmx leaves the page as it is
     return render(request, "setup/connect.html#arrived", {"memory": memory})
 
-
-def _run(name: str, check: Callable[[], tuple[str, str]]) -> Check:
-    try:
-        return Check(name, *check())
-    except (Refusal, DatabaseError) as problem:
-        return Check(name, "danger", str(problem))
-
-
-def _database() -> tuple[str, str]:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT current_setting('server_version'), extversion FROM pg_extension WHERE extname = 'vector'"
-        )
-        versions = cursor.fetchone()
-    if not versions:
-        return "danger", "The pgvector extension is missing. Point DATABASE_URL at a PostgreSQL that has it."
-    return "ok", f"PostgreSQL {versions[0].split()[0]} with pgvector {versions[1]}."
-
-
-def _worker() -> tuple[str, str]:
-    if worker_is_running():
-        return "ok", "Running, and ready for background work."
-    return "danger", "Not heard from yet. It takes a few seconds to start; on your own, run “hindsight-web worker”."
-
-
-def _models() -> tuple[str, str]:
-    embedder().passages(["A first sentence."])
-    return "ok", f"{settings.EMBEDDINGS_MODEL} is loaded."
-
-
-def _language_model() -> tuple[str, str]:
-    if model := configured_model():
-        return "ok", f"Set to {model.model}, from {model.provider}."
-    return "note", f"None, and none is needed. To have one extract facts, set {PROVIDER_VARIABLE}."
-
-
-CHECKS = {"Database": _database, "Worker": _worker, "Search models": _models, "Language model": _language_model}
 
 urlpatterns = [
     path("setup/<token>", set_up, name="setup"),

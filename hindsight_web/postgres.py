@@ -1,6 +1,5 @@
 """The embedded PostgreSQL: conda-forge's build, installed into the data folder and reached by a private socket."""
 
-import asyncio
 import logging
 import os
 import pwd
@@ -8,7 +7,6 @@ import shutil
 import signal
 import stat
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +16,7 @@ from typing import Any, Self
 import psycopg
 
 from banks.errors import Refusal
-from hindsight_web import children
+from hindsight_web import children, programs
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +53,6 @@ class EmbeddedPostgres:
     @contextmanager
     def running(self) -> Iterator[Self]:
         """The caller holds the database's lock, so whatever still runs there was left by a crash."""
-        self.home.mkdir(mode=0o700, exist_ok=True)
         self._install()
         self._drop_root()
         self._create_cluster()
@@ -78,22 +75,24 @@ class EmbeddedPostgres:
             return False
         return True
 
+    def tool(self, name: str) -> Path:
+        """A client program such as pg_dump, which also serves an external database of this version or an older."""
+        self._install()
+        return self.program / "bin" / name
+
     def _install(self) -> None:
-        # Conda packages have their path built in, so a folder that was moved needs them again.
-        marker = self.program / "installed-at"
-        if marker.exists() and marker.read_text() == str(self.program):
+        self.home.mkdir(mode=0o700, exist_ok=True)
+        if programs.is_installed(self.program):
             return
         print("Installing PostgreSQL and pgvector (42 MB)...", flush=True)
-        shutil.rmtree(self.program, ignore_errors=True)
         try:
-            with tempfile.TemporaryDirectory(dir=self.home) as cache:
-                asyncio.run(_download(self.program, Path(cache)))
+            programs.install(self.program, PACKAGES)
         except Exception as error:  # rattler's errors share no base class
             raise Refusal(
                 f"PostgreSQL could not be installed from conda-forge ({str(error).splitlines()[0]}). "
-                "The first start needs the network, or DATABASE_URL set to a PostgreSQL of your own."
+                "The first start needs the network, or DATABASE_URL set to a PostgreSQL of your own. "
+                "The first backup or restore needs the network either way."
             ) from None
-        marker.write_text(str(self.program))
 
     def _drop_root(self) -> None:
         """PostgreSQL refuses root. Nothing outside the data folder has its permissions changed."""
@@ -163,15 +162,3 @@ class EmbeddedPostgres:
 
     def _run(self, tool: str, *arguments: str) -> "subprocess.CompletedProcess[str]":
         return subprocess.run(self._command(tool, *arguments), cwd="/", capture_output=True, text=True, **self.as_user)
-
-
-async def _download(prefix: Path, cache: Path) -> None:
-    import rattler
-
-    records = await rattler.solve(
-        ["conda-forge"],
-        PACKAGES,
-        gateway=rattler.Gateway(cache_dir=cache),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(records, target_prefix=prefix, cache_dir=cache, execute_link_scripts=False)

@@ -85,7 +85,8 @@ DATA_DIR = state.data_dir()
 SOCKET_DIR = state.socket_dir(DATA_DIR)
 
 DEBUG = False
-SECRET_KEY = os.environ.get("HINDSIGHT_SECRET_KEY") or state.secret_key(DATA_DIR)
+CHOSEN_SECRET_KEY = os.environ.get("HINDSIGHT_SECRET_KEY", "")
+SECRET_KEY = CHOSEN_SECRET_KEY or state.secret_key(DATA_DIR)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS += os.environ.get("HINDSIGHT_ALLOWED_HOSTS", "").replace(",", " ").split()
 

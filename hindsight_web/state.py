@@ -40,3 +40,12 @@ def secret_key(folder: Path) -> str:
         raise Refusal(
             f"The data folder {folder} cannot be used ({error.strerror}). Set HINDSIGHT_DATA_DIR to another."
         ) from None
+
+
+def replace_secret_key(folder: Path, key: str) -> None:
+    """The old one is kept, since a dump made under it would still need it."""
+    path = folder / "secret-key"
+    if path.read_text() != key:
+        path.replace(folder / "secret-key.previous")
+        path.touch(mode=0o600)
+        path.write_text(key)

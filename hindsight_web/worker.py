@@ -22,6 +22,7 @@ from memories.mental_models.refreshing import refresh_model
 from memories.observations.consolidating import consolidate
 from memories.retain.running import apply_and_refine
 from memories.sample.filling import fill_sample
+from memories.search.reembedding import reembed
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ HANDLERS: dict[str, Callable[[jobs.Job], object]] = {
     Operation.Kind.REPROCESS: apply_and_refine,
     Operation.Kind.CONSOLIDATION: consolidate,
     Operation.Kind.REFRESH_MODEL: refresh_model,
+    Operation.Kind.REEMBED: reembed,
     Operation.Kind.SAMPLE: fill_sample,
 }
 

@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from hindsight_web.backups import back_up
+
+
+class Command(BaseCommand):
+    help = "Write everything to one file. The server may be running."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="a new file, such as backup.zip")
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        with_key = back_up(file)
+        self.stdout.write(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
+        if with_key:
+            self.stdout.write("It holds every memory and the secret key, unencrypted. Keep it safe.")
+        else:
+            self.stdout.write("It holds every memory, unencrypted, but not the secret key. A restore needs that too.")
