@@ -18,6 +18,7 @@ from memories.mental_models.staleness import is_stale
 router = Router(tags=["Mental models"])
 MODEL = f"{BANK}/mental-models/{{id:model_id}}"
 Detail = Literal["metadata", "content", "full"]
+OLD_PYTHON_CLIENT = "OpenAPI-Generator/"  # how the User-Agent of version 0.4.19 begins; 0.6.1 names itself
 
 
 class ModelFilter(Paging):
@@ -87,9 +88,10 @@ class EarlierContentOut(BaseModel):
 def list_mental_models(request: ApiRequest, bank_id: str, query: Query[ModelFilter]) -> ModelsOut:
     access = open_bank(request.auth, bank_id, to=Permission.READ)
     models = library.visible_models(access).filter(matching_tags(query.tags, query.tags_match))
-    return ModelsOut(
-        items=[ModelOut.of(access, each, query.detail) for each in query.of(models)], **query.counts(models)
-    )
+    detail = query.detail
+    if "detail" not in request.GET and request.headers.get("User-Agent", "").startswith(OLD_PYTHON_CLIENT):
+        detail = "content"  # it cannot ask for that, and fails on a model without it
+    return ModelsOut(items=[ModelOut.of(access, each, detail) for each in query.of(models)], **query.counts(models))
 
 
 @router.post(f"{BANK}/mental-models", response=ModelCreatedOut)
