@@ -2,30 +2,27 @@
 
     python -m benchmarks.large_pdf [--pages 100 1000]
 
-It starts a server of its own, unless given --url, with an admin's key in HINDSIGHT_API_KEY. The worker's memory and
-processor time are read from /proc. On a busy machine, processor time is the figure to trust.
+It starts a server of its own. On a busy machine, the worker's processor time is the figure to trust.
 """
 
 import argparse
 import json
-import os
 import random
 import statistics
 import sys
-import tempfile
 import textwrap
 import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from threading import Event
 
 import httpx
 
-from tests.harness import BankApi, Server, ok
+from benchmarks.processes import megabytes, processor_seconds
+from benchmarks.serving import new_server
+from tests.harness import BankApi, ok
 from tests.readers.files import pdf
 
 LINES_A_PAGE = 46
@@ -57,8 +54,8 @@ class Result:
     pages: int
     seconds: float
     memories: int
-    megabytes: float | None
-    processor_seconds: float | None
+    megabytes: float
+    processor_seconds: float
     recalls: list[float]
     retains: list[float]
 
@@ -90,29 +87,13 @@ def report_pdf(pages: int, lines_a_page: int) -> bytes:
     return pdf(*(page() for _ in range(pages)))
 
 
-def resident_megabytes(pid: int) -> float:
-    """Of the process and all its descendants."""
-    total = 0.0
-    with suppress(OSError):  # it has just ended
-        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
-        for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-            total += sum(resident_megabytes(int(child)) for child in listing.read_text().split())
-    return total
-
-
-def processor_seconds(pid: int) -> float:
-    """Of the process and its children that have ended."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-
-
 def timed(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
 
 
-def measure(http: httpx.Client, pages: int, lines: int, worker_pid: int | None) -> Result:
+def measure(http: httpx.Client, pages: int, lines: int, worker_pid: int) -> Result:
     bank, data, ended = BankApi(http, f"large-pdf-{uuid.uuid4().hex[:8]}"), report_pdf(pages, lines), Event()
     bank.retain("The lighthouse key hangs in the harbour office.")
 
@@ -134,26 +115,23 @@ def measure(http: httpx.Client, pages: int, lines: int, worker_pid: int | None) 
         if operation["status"] != "completed":
             raise SystemExit(f"The upload ended as {operation['status']}: {operation['error_message']}")
 
-    used_before = processor_seconds(worker_pid) if worker_pid else 0
+    used_before = processor_seconds(worker_pid)
     with ThreadPoolExecutor() as threads:
         recalls = threads.submit(sample, 1, lambda: timed(recall))
         retains = threads.submit(sample, 1, lambda: timed(lambda: bank.retain("The tide is out.", document_id="tide")))
-        memory = threads.submit(sample, 0.1, lambda: resident_megabytes(worker_pid)) if worker_pid else None
+        memory = threads.submit(sample, 0.5, lambda: megabytes(worker_pid, "Rss"))
         try:
             seconds = timed(upload)
         finally:
             ended.set()
-    used = processor_seconds(worker_pid) - used_before if worker_pid else None
+    used = processor_seconds(worker_pid) - used_before
     memories = ok(bank.get("/documents/report"))["memory_unit_count"]
     ok(bank.delete())
-    peak = max(memory.result()) if memory else None
-    return Result(pages, seconds, memories, peak, used, recalls.result(), retains.result())
+    return Result(pages, seconds, memories, max(memory.result()), used, recalls.result(), retains.result())
 
 
 def show(result: Result) -> None:
-    worker = "not measured"
-    if result.megabytes:
-        worker = f"{result.processor_seconds:.1f} s of processor time, peak {result.megabytes:,.0f} MB"
+    worker = f"{result.processor_seconds:.1f} s of processor time, peak {result.megabytes:,.0f} MB"
     print(
         f"{result.pages:,} pages: {result.seconds:.1f} s, {result.memories:,} memories. Worker: {worker}. "
         f"{len(result.recalls)} recalls: median {statistics.median(result.recalls) * 1000:,.0f} ms, "
@@ -166,20 +144,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--pages", type=int, nargs=2, default=[100, 1000], metavar=("SHORT", "LONG"))
     parser.add_argument("--lines", type=int, default=LINES_A_PAGE, help="the least number of lines on a page")
-    parser.add_argument("--url", help="a running server")
-    parser.add_argument("--worker-pid", type=int, help="with --url, the process of its worker on this machine")
     options = parser.parse_args()
-    with ExitStack() as stack:
-        url, key, worker_pid = options.url, os.environ.get("HINDSIGHT_API_KEY"), options.worker_pid
-        if not url:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="hindsight-bench-"))
-            server = Server(folder, DATABASE_URL="", CELERY_BROKER_URL="", HINDSIGHT_API_LLM_PROVIDER="none")
-            stack.enter_context(server)
-            url, key, worker_pid = server.url, server.bootstrap(), server.worker_pid()
-        http = stack.enter_context(httpx.Client(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=600))
-        measure(
-            http, 2, options.lines, None
-        )  # or loading the models would flatter the ratio, by slowing the short file
+    with new_server() as (server, http):
+        worker_pid = server.worker_pid()
+        measure(http, 2, options.lines, worker_pid)  # or loading the models would slow the short file, and flatter
         results = []
         for pages in options.pages:
             results.append(measure(http, pages, options.lines, worker_pid))
@@ -187,7 +155,7 @@ def main() -> int:
     short, long = results
     ratio, allowed = long.seconds / short.seconds, MOST_SLOWDOWN * long.pages / short.pages
     print(f"The long file took {ratio:.1f} times as long. Targets: {allowed:.1f} times, and {MOST_MEGABYTES:,} MB.")
-    return int(ratio > allowed or (long.megabytes or 0) >= MOST_MEGABYTES)
+    return int(ratio > allowed or long.megabytes >= MOST_MEGABYTES)
 
 
 if __name__ == "__main__":

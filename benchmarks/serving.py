@@ -25,13 +25,21 @@ def product(url: str | None) -> Iterator[httpx.Client]:
         with client(url, os.environ["HINDSIGHT_API_KEY"]) as http:
             yield http
         return
+    with new_server() as (server, http):
+        os.environ.update(server.environ)
+        yield http
+
+
+@contextmanager
+def new_server() -> Iterator[tuple[Server, httpx.Client]]:
+    """With no LLM, an empty database and an admin's client."""
     os.environ.setdefault("HINDSIGHT_MODELS_DIR", str(platformdirs.user_cache_path("hindsight-web") / "models"))
-    with tempfile.TemporaryDirectory(prefix="hindsight-bench-", dir="/tmp") as folder:
-        os.environ.update(
-            HINDSIGHT_DATA_DIR=folder, DATABASE_URL="", CELERY_BROKER_URL="", HINDSIGHT_API_LLM_PROVIDER="none"
-        )
-        with Server(folder) as server, client(server.url, server.bootstrap()) as http:
-            yield http
+    with (
+        tempfile.TemporaryDirectory(prefix="hindsight-bench-", dir="/tmp") as folder,
+        Server(folder, DATABASE_URL="", CELERY_BROKER_URL="", HINDSIGHT_API_LLM_PROVIDER="none") as server,
+        client(server.url, server.bootstrap()) as http,
+    ):
+        yield server, http
 
 
 def client(url: str, key: str | None = None) -> httpx.Client:
