@@ -16,6 +16,7 @@ from memories.dates import Period
 from memories.models import Memory
 from memories.support.kinds import Attributes, Kind
 
+LONGEST_QUERY = 1_000_000  # characters: a whole message may be the query
 Budget = Literal["low", "mid", "high"]
 Tokens = Annotated[int, Field(ge=-(2**31), le=2**31)]
 
@@ -39,8 +40,8 @@ class MinScores(BaseModel):
 
 
 class RecallRequest(BaseModel):
-    query: Annotated[str, AfterValidator(_has_a_word)]
-    types: list[str] | None = None
+    query: Annotated[str, Field(max_length=LONGEST_QUERY), AfterValidator(_has_a_word)]
+    types: Annotated[list[str], Field(max_length=20)] | None = None
     budget: Budget | None = "mid"
     max_tokens: Tokens | None = 4096
     query_timestamp: str | None = None
@@ -50,7 +51,7 @@ class RecallRequest(BaseModel):
     tag_groups: list[TagGroup] | None = None
     min_scores: MinScores | None = None
     prefer_observations: bool | None = None
-    kinds: list[Kind] | None = None
+    kinds: Annotated[list[Kind], Field(max_length=20)] | None = None
     attributes: Attributes | None = None
 
     @property

@@ -6,9 +6,11 @@ from typing import Any, NotRequired, TypedDict
 from uuid import UUID
 
 import pydantic_core
+from django.conf import settings
 from django.db import IntegrityError, connection
 from django.db.models import Count, QuerySet
 from django.utils import timezone
+from prometheus_client import Histogram
 
 from banks.access import Access
 from banks.errors import NotFound
@@ -16,7 +18,7 @@ from memories.models import RecallRun
 from memories.recall.pipeline import Recall
 from memories.recall.request import RecallRequest
 
-KEPT_FOR = timedelta(days=7)
+STAGE_SECONDS = Histogram("hindsight_recall_stage_seconds", "Time taken by one stage of a recall.", ["stage"])
 KEPT_PER_BANK = 1000
 EXPLAINED = 30  # lines that keep what made up their score
 PAST_THE_BUDGET = 10  # lines kept of those that did not fit
@@ -33,6 +35,8 @@ class Line(TypedDict):
 
 
 def save_run(access: Access, run: Recall) -> RecallRun:
+    for stage, milliseconds in run.clock.stages.items():
+        STAGE_SECONDS.labels(stage).observe(milliseconds / 1000)
     saved = RecallRun(
         bank=access.bank,
         subject=access.subject,
@@ -66,13 +70,12 @@ def find_run(access: Access, run_id: UUID) -> RecallRun:
     try:
         return visible_runs(access).get(pk=run_id)
     except RecallRun.DoesNotExist:
-        raise NotFound(
-            f"This recall is no longer saved. Runs are kept for {KEPT_FOR.days} days, or until something is erased."
-        ) from None
+        raise NotFound("This recall is no longer saved. Runs go when they are old, or something is erased.") from None
 
 
 def prune_runs() -> None:
-    RecallRun.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+    if days := settings.RECALL_RETENTION_DAYS:
+        RecallRun.objects.filter(created_at__lt=timezone.now() - timedelta(days=days)).delete()
     busy = RecallRun.objects.values_list("bank").annotate(runs=Count("pk")).filter(runs__gt=KEPT_PER_BANK)
     for bank_id, _ in busy:
         runs = RecallRun.objects.filter(bank=bank_id)
