@@ -5,9 +5,9 @@ from django.apps import apps
 from django.conf import settings
 from servestatic import ServeStaticASGI  # type: ignore[import-untyped]
 
-from hindsight_web.handler import Handler
-
 django.setup()
+
+from hindsight_web.handler import Handler  # noqa: E402 - it imports models
 
 application = ServeStaticASGI(Handler(), root=settings.ASSETS_DIR / "static", prefix=settings.STATIC_URL)
 application.add_files(f"{apps.get_app_config('ninja').path}/static", settings.STATIC_URL)  # the API's browsable docs

@@ -48,7 +48,7 @@ def as_refusal(error: Exception) -> Refusal | None:
 
 
 def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    headers = _headers(refusal)
+    headers = headers_of(refusal)
     if request.path.startswith(API_PATHS):
         field = "error" if request.path.startswith(MCP_PREFIX) else "detail"
         return JsonResponse({field: str(refusal)}, status=refusal.status, headers=headers)
@@ -66,7 +66,7 @@ def refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
     return HttpResponse(render_to_string(template, context), status=refusal.status, headers=headers)
 
 
-def _headers(refusal: Refusal) -> dict[str, str]:
+def headers_of(refusal: Refusal) -> dict[str, str]:
     match refusal:
         case Unauthenticated():
             return {"WWW-Authenticate": "Bearer"}

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from typing import IO, Any
 
 from asgiref.sync import ThreadSensitiveContext, sync_to_async
@@ -18,7 +19,9 @@ from django.core.signals import request_started
 from django.db import close_old_connections
 from django.http import HttpResponseBase, JsonResponse
 
-from banks.errors import Refusal, TooLarge
+from banks.errors import Refusal, TooLarge, Unavailable
+from hindsight_web.failures import headers_of
+from hindsight_web.metrics import REQUEST_SECONDS
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
@@ -26,12 +29,14 @@ Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 
 # Started as needed. Far more than the database's connections, since a request may wait long on a language model.
 MAX_THREADS = 200
+LIVENESS_PATH = "/health/live"  # it has a thread to spare, or a supervisor would restart a server for being busy
 
 
 class Handler(ASGIHandler):
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        self._threads = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="request")
+        self._threads = ThreadPoolExecutor(MAX_THREADS + 1, thread_name_prefix="request")
+        self._in_hand = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -42,13 +47,23 @@ class Handler(ASGIHandler):
             await self.send_response(_plainly(refusal), send)
             return
         with body:
-            loop = asyncio.get_running_loop()
-            # The copied context keeps a request's time zone and the like from the thread's next request.
-            response = await loop.run_in_executor(self._threads, copy_context().run, self._respond, scope, body)
+            response = await self._answer(scope, body)
             if response.streaming:
                 await self._stream(response, send)
             else:
                 await self.send_response(response, send)
+
+    async def _answer(self, scope: Scope, body: IO[bytes]) -> HttpResponseBase:
+        if self._in_hand >= MAX_THREADS and scope["path"] != LIVENESS_PATH:  # a longer queue would only time out
+            REQUEST_SECONDS.labels("unknown", "unknown", 503).observe(0)
+            return _plainly(Unavailable(f"This server has {MAX_THREADS} requests in hand. Try again in a moment."))
+        self._in_hand += 1
+        try:
+            # The copied context keeps a request's time zone and the like from the thread's next request.
+            respond = partial(copy_context().run, self._respond, scope, body)
+            return await asyncio.get_running_loop().run_in_executor(self._threads, respond)
+        finally:
+            self._in_hand -= 1
 
     def _respond(self, scope: Scope, body: IO[bytes]) -> HttpResponseBase:
         request_started.send(sender=type(self), scope=scope)
@@ -94,4 +109,4 @@ def _within_size_limit(scope: Scope, receive: Receive) -> Receive:
 
 
 def _plainly(refusal: Refusal) -> JsonResponse:
-    return JsonResponse({"detail": str(refusal)}, status=refusal.status)
+    return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=headers_of(refusal))
