@@ -55,12 +55,13 @@ class Describer:
             Prefetch("fix_reports", FixReport.objects.order_by("pk")),
         )
         for document in whole.order_by("pk").iterator(DOCUMENTS_AT_ONCE):
+            file_name = vars(document)["file_name"]
             data = OriginalFile.objects.filter(pk=document.pk).values_list("data", flat=True)
             yield wire.DocumentRecord(
                 id=document.public_id,
                 end_user=document.subject,
                 erased=document.erased_keys,
-                file=None if document.file_name is None else self._file(document.file_name, data),
+                file=None if file_name is None else self._file(file_name, data),
                 chunks=[_chunk(chunk) for chunk in document.chunks.all()],
                 fix_reports=[
                     wire.FixReportPart(
@@ -98,10 +99,9 @@ class Describer:
                 spans=fact.source_spans,
                 turn=turn,
                 history=fact.history,
-                entities=fact.names,
-                caused_by=fact.causes,
-                vector=fact.packed
-                and np.frombuffer(fact.packed, ">f2", offset=4).astype(wire.VECTOR_NUMBERS).tobytes(),
+                entities=vars(fact)["names"],
+                caused_by=vars(fact)["causes"],
+                vector=_vector(vars(fact)["packed"]),
                 **_memory(fact),
                 **same(fact, FACT_FIELDS),
             )
@@ -202,3 +202,8 @@ def _memory(memory: Memory) -> dict[str, Any]:
     usage = getattr(memory, "usage", None)
     uses = usage and wire.Uses(**same(usage, "times last_at"))
     return {"id": memory.public_id, "end_user": memory.subject, "uses": uses, **same(memory, MEMORY_FIELDS)}
+
+
+def _vector(halfvec: bytes | None) -> bytes | None:
+    """PostgreSQL sends four bytes of heading, then big-endian numbers."""
+    return halfvec and np.frombuffer(halfvec, ">f2", offset=4).astype(wire.VECTOR_NUMBERS).tobytes()

@@ -80,7 +80,7 @@ def store_writes(bank: Bank, records: Sequence[wire.WriteRecord], read_file: Rea
         kind = Operation.Kind.FILE if record.file else Operation.Kind.RETAIN
         operation = Operation(
             bank=bank,
-            kind=Operation.Kind.REPROCESS if record.mode == Submission.Mode.REPROCESS else kind,
+            kind=Operation.Kind.REPROCESS if record.mode == "reprocess" else kind,
             subject=record.limited_to,
             document_id=record.document,
             items_count=len(record.items),

@@ -72,7 +72,8 @@ def store_observations(bank: Bank, records: Sequence[wire.ObservationRecord]) ->
         observation.consolidated_at = record.consolidated_at or record.created_at
         observation.history = _history(record.history)
     _insert(bank, observations, records)
-    evidence, cues = [], {}
+    evidence = []
+    cues: dict[tuple[int, int], int] = {}
     for observation, record in zip(observations, records, strict=True):
         scope, filed = Scope(observation.subject, tuple(sorted(set(observation.tags)))), set()
         for source in record.sources:
@@ -112,7 +113,7 @@ def _insert_facts(bank: Bank, records: Sequence[wire.FactRecord]) -> list[Memory
         chunk = chunks[record.chunk]
         vars(fact).update(same(record, FACT_FIELDS), chunk_id=chunk.pk, document_id=chunk.document_id)
         fact.source_keys, fact.history = record.statements, _history(record.history)
-        fact.source_spans = [sorted(min(max(at, 0), chunk.length) for at in span) for span in record.spans]
+        fact.source_spans = [sorted(min(max(at, 0), vars(chunk)["length"]) for at in span) for span in record.spans]
         if record.turn:  # an episode's number is unique on the server, so that no other bank's turns lie around it
             digest = hashlib.blake2b(f"{bank.pk} {record.turn.episode}".encode(), digest_size=8, person=b"archive")
             fact.episode, fact.position = int.from_bytes(digest.digest(), signed=True), record.turn.position

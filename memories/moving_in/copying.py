@@ -184,7 +184,9 @@ class Copy:
         notes["Documents that end users share, so that forgetting one of them leaves the text: {count}."] += (
             facts.exclude(subject=None).filter(document__subject=None).values("document").distinct().count()
         )
-        notes["Uploaded files come as their text. The files themselves, and links between facts, stay behind."] += 1
+        notes["Uploaded files come as their text. The files themselves, and links between facts, stay behind."] += (
+            facts.exists()
+        )
 
     def _has(self, table: type[Memory | Directive], given: Any) -> bool:
         return bool(find_rows(self._bank, table.objects.all(), [given]))

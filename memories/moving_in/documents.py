@@ -99,6 +99,7 @@ def _draft(
     memory = draft.memory
     vars(memory).update(same(fact, "context metadata tags mentioned_at occurred_start occurred_end edited_at"))
     memory.public_id, memory.consolidated_at = fact.id, fact.consolidated_at
+    memory.updated_at = fact.updated_at or memory.updated_at  # by which a mental model knows what is new to it
     memory.type = fact.fact_type if fact.fact_type == Memory.Type.EXPERIENCE else Memory.Type.WORLD
     memory.subject = subject_of(fact.tags, bank.config.subject_tag_prefix)
     memory.source_spans = [[each.start, each.end] for piece, each in sources if piece == home]
