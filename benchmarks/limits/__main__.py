@@ -1,4 +1,4 @@
-"""Goes past each limit of docs/limits.md, and measures each sized input at its usual size and at ten times that.
+"""Goes past the limits of docs/limits.md, and measures each sized input at its usual size and at ten times that.
 
     python -m benchmarks.limits [--part costs|refusals] [--cap 2048] [--only WORD ...]
 

@@ -11,6 +11,7 @@ from banks.access import open_bank, open_bank_if_present
 from banks.roles import Permission
 from banks.wire import BANK, ApiRequest, Tags, parse_moment, parse_uuid
 from memories.end_users.usage import note_use
+from memories.recall.request import LONGEST_QUERY
 from memories.support.context import Context, build_context
 from memories.support.kinds import Status
 from memories.support.outcomes import record_outcome
@@ -20,7 +21,7 @@ router = Router(tags=["Support"])
 
 
 class ContextIn(BaseModel):
-    query: Annotated[str, Field(description="The opening message.")]
+    query: Annotated[str, Field(max_length=LONGEST_QUERY, description="The opening message.")]
     tags: Annotated[Tags | None, Field(description="Whose conversation it is, such as user:ana.")] = None
     max_tokens: Annotated[int, Field(ge=0, le=100_000)] = 400
     query_timestamp: str | None = None

@@ -30,7 +30,7 @@ def test_a_webhook_is_added_tested_edited_paused_and_deleted(page, bank):
         expect(dialog.get_by_label("Headers")).to_have_value("Authorization: ********")
         dialog.get_by_label("URL").fill(f"{receiver.url}/2")
         press(dialog, "Save")
-        expect(page.get_by_role("heading", level=1)).to_have_text(f"{receiver.url}/2")
+        expect(page.locator(".page-head h1")).to_have_text(f"{receiver.url}/2")
         press(page, "Retry")
         expect(row(page, "webhook.test")).to_contain_text("Delivered")
     retried = receiver.received[1]
