@@ -86,9 +86,12 @@ def _extract(extension: str, data: bytes, parent: Parent) -> str:
 
             return read_pdf(data, parent)
         case "jpg" | "jpeg" | "png":
+            from documents.readers.pictures import open_picture
+
+            picture = open_picture(data)  # one that is too large is refused before OCR takes seconds to load
             from documents.readers.ocr import read_picture
 
-            return read_picture(data, parent)
+            return read_picture(picture, parent)
         case "docx" | "pptx":
             from documents.readers.ooxml import read_docx, read_pptx
 

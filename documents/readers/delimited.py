@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import islice
 
 from documents.readers.errors import UnreadableFile
-from documents.readers.limits import MAX_CHARACTERS
+from documents.readers.limits import MAX_CHARACTERS, MAX_ROWS
 from documents.readers.tables import render_table
 from documents.readers.text import clean_characters
 
@@ -47,4 +47,6 @@ def _rows(text: str, separator: str) -> list[list[str]]:
         raise UnreadableFile(
             f"This file has a quotation mark in row {len(rows)} that is never closed, so fix it and upload it again."
         )
+    if sum(map(any, rows)) > MAX_ROWS + 1:  # and a header
+        raise UnreadableFile(f"This file has more than {MAX_ROWS:,} rows, so split it and upload the parts.")
     return rows

@@ -8,6 +8,7 @@ MAX_PAGES = 2_000
 MAX_SCANNED_PAGES = 300  # OCR takes seconds a page, so this is what fits in MAX_SECONDS.
 MAX_PIXELS = 65_000_000
 MAX_CHARACTERS = 10_000_000
+MAX_ROWS = 200_000
 MAX_MEMORY_BYTES = 900 * MEGABYTE
 MAX_SECONDS = 3_600
 MAX_STEP_SECONDS = 300  # For one page, or for the whole of a file that has no pages.

@@ -12,7 +12,7 @@ from rapidocr import RapidOCR
 from rapidocr.utils.output import RapidOCROutput
 
 from documents.readers.layout import PROSE_LETTERS, Line, paragraphs
-from documents.readers.pictures import LONGEST_SIDE, open_picture
+from documents.readers.pictures import LONGEST_SIDE
 from documents.readers.protocol import Parent, Tag
 
 SETTINGS = {
@@ -43,8 +43,8 @@ class Find:
         return len(self.text) < 3 or abs(self.baseline) > abs(self.corners[3] - self.corners[0])
 
 
-def read_picture(data: bytes, parent: Parent) -> str:
-    return paragraphs(recognise(open_picture(data), parent))
+def read_picture(picture: Image.Image, parent: Parent) -> str:
+    return paragraphs(recognise(picture, parent))
 
 
 def recognise(page: Image.Image, parent: Parent) -> list[Line]:

@@ -141,6 +141,10 @@ def test_too_many_pixels():
     assert "65 megapixels" in refusal("png", files.saved(Image.new("1", (10_000, MAX_PIXELS // 10_000 + 1)), "PNG"))
 
 
+def test_too_many_rows():
+    assert "more than 200,000 rows" in refusal("csv", b"a,b\n" * 200_002)
+
+
 def test_too_many_characters():
     assert "10,000,000 characters" in refusal("txt", b"a" * (MAX_CHARACTERS + 1))
 
