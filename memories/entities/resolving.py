@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from django.db import connection
+
 from banks.models import Bank
 from memories.entities.aliases import forget_unused_names, main_id
 from memories.entities.counting import count_new_mentions, recount
 from memories.entities.names import Name
-from memories.models import Entity, Memory, Mention
+from memories.models import Entity, Memory
 
 UNTYPED = Entity.Kind.CONCEPT
 
@@ -21,7 +23,10 @@ def link_entities(bank: Bank, named: Sequence[tuple[Memory, Sequence[Name]]]) ->
     Entity.objects.bulk_create([entity for entities in by_key.values() for entity in entities if entity.pk is None])
     pairs = {(memory, resolved[name]) for memory, names in named for name in names if name in resolved}
     if pairs:
-        Mention.objects.bulk_create((Mention(memory=memory, entity=entity) for memory, entity in pairs), 2000)
+        statement = "COPY memories_mention (memory_id, entity_id) FROM STDIN"
+        with connection.cursor() as cursor, cursor.copy(statement) as copy:
+            for memory, entity in pairs:
+                copy.write_row((memory.pk, entity.pk))
         counted = {(memory, main_id(entity)) for memory, entity in pairs if not memory.retired_at}
         count_new_mentions(Counter(main for _, main in counted))
 

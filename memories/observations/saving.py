@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from banks.access import lock_bank
 from banks.models import Bank
+from memories.inserting import insert_memories
 from memories.models import Memory
 from memories.observations.beliefs import WORDING_FIELDS, Belief, Fact, Part
 from memories.observations.models import Evidence
@@ -34,7 +35,7 @@ def save_batch(bank: Bank, facts: Sequence[Fact], parts: Sequence[Part]) -> bool
         if belief.stored_superseded_by:
             standing = Evidence.objects.filter(observation=belief.observation, superseded_by=None)
             standing.update(superseded_by=belief.stored_superseded_by)
-    Memory.objects.bulk_create([belief.observation for belief in beliefs if not belief.observation.pk])
+    insert_memories([belief.observation for belief in beliefs if not belief.observation.pk])
     _insert(parts)
     _count_proofs([belief.observation.pk for belief in beliefs if len(belief.parts) > 1])
     Memory.objects.filter(pk__in=[fact.memory.pk for fact in facts]).update(consolidated_at=now)

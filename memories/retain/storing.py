@@ -11,6 +11,7 @@ from documents.items import Item, join_items
 from documents.models import Chunk, Document, OriginalFile, Submission
 from memories.entities.resolving import link_entities
 from memories.forgetting import delete_memories
+from memories.inserting import insert_memories
 from memories.labelling import relabel, with_label_tags
 from memories.models import Memory
 from memories.observations.dissolving import before_changing
@@ -68,7 +69,8 @@ def save_text(document: Document) -> None:
 
 
 def store_drafts(bank: Bank, drafts: Sequence[Draft]) -> None:
-    memories = Memory.objects.bulk_create([draft.memory for draft in drafts], 500)
+    memories = [draft.memory for draft in drafts]
+    insert_memories(memories)
     link_entities(bank, [(draft.memory, draft.names) for draft in drafts])
     add_to_index(bank, memories, [draft.vector for draft in drafts if draft.vector is not None])
     for draft in drafts:
