@@ -3,10 +3,10 @@
 from documents.splitting.dialogue import spoken_lines
 from documents.splitting.messages import json_messages
 from documents.splitting.packing import Piece, pack
-from documents.splitting.prose import joined_parts, prose_statements, with_lead_ins
+from documents.splitting.prose import joined_parts, prose_statements, set_apart, with_lead_ins
 from documents.splitting.statement import LONGEST_STATEMENT, Statement, blank
 
-__all__ = ["Piece", "Statement", "blank", "joined_parts", "pack", "split_statements"]
+__all__ = ["Piece", "Statement", "blank", "joined_parts", "pack", "set_apart", "split_statements"]
 
 
 def split_statements(text: str, chunk_size: int) -> list[Statement]:

@@ -74,11 +74,33 @@ def with_lead_ins(text: str, statements: list[Statement]) -> list[Statement]:
 
 def joined_parts(text: str, statement: Statement) -> list[Statement]:
     """Each run of its sentences, any of which may have been a statement before a pronoun joined the next to it."""
-    if statement.words != text[statement.start : statement.end] or not _LEANS_BACK.search(statement.words, 1):
+    if not text.endswith(statement.words, statement.start, statement.end) or not _LEANS_BACK.search(statement.words, 1):
         return [statement]
-    spans = list(_sentence_spans(text, statement.start, statement.end, LONGEST_STATEMENT))
+    spans = list(_sentence_spans(text, _words_start(statement), statement.end, LONGEST_STATEMENT))
     runs = ((first[0], last[1]) for first, last in combinations_with_replacement(spans, 2))
     return [statement, *(replace(statement, words=text[start:end], start=start, end=end) for start, end in runs)]
+
+
+def set_apart(text: str, statement: Statement, is_known: Callable[[Statement], bool]) -> list[Statement]:
+    """Undoes a pronoun's joining, as far as it takes for each known run of sentences to be a statement again."""
+    known = [part for part in joined_parts(text, statement) if is_known(part)]
+    if not known or known[0] is statement:
+        return [statement]
+    part = max(known, key=lambda each: each.end - each.start)
+
+    def rest(start: int, end: int) -> list[Statement]:
+        remaining = [
+            replace(statement, words=text[left:right], start=left, end=right)
+            for left, right in _fitted(text, start, end, LONGEST_STATEMENT)
+        ]
+        return [each for one in remaining for each in set_apart(text, one, is_known)]
+
+    return [*rest(_words_start(statement), part.start), part, *rest(part.end, statement.end)]
+
+
+def _words_start(statement: Statement) -> int:
+    """A turn's span may begin earlier, with its speaker's name."""
+    return statement.end - len(statement.words)
 
 
 def _introduces(statement: Statement) -> bool:

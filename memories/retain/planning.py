@@ -17,7 +17,7 @@ from banks.tags import subject_of
 from documents.items import Item
 from documents.library import chunks_by_item, item_of
 from documents.models import Chunk, Document, Submission
-from documents.splitting import Piece, blank, joined_parts, pack, split_statements
+from documents.splitting import Piece, Statement, blank, joined_parts, pack, set_apart, split_statements
 from memories.llm import configured_model
 from memories.models import Memory
 from memories.retain.drafts import Draft, Progress, complete, local_drafts, salient, statement_key
@@ -68,9 +68,14 @@ def plan_write(bank: Bank, document: Document | None, mode: str, items: Sequence
         items = [item_of(chunks) for chunks in earlier_chunks]
 
     plan = Plan(list(items))
+    corrected = corrected_memories(replaced) if replaced else []
+    corrected_keys = {key for memory in corrected for key in memory.source_keys}
     for item_index, whole in enumerate(items):
         config = bank.config.with_strategy(whole.strategy)
-        pieces = pieces_of(whole, config)
+        pieces = [
+            Piece(piece.source, tuple(apart_from_held(bank, piece.source, piece.statements, corrected_keys)))
+            for piece in pieces_of(whole, config)
+        ]
         described = _as_first_said(earlier_chunks[item_index], pieces) if earlier_chunks else [whole] * len(pieces)
         for piece, item in zip(pieces, described, strict=True):
             digest = chunk_digest(bank, item, piece, config)
@@ -82,7 +87,7 @@ def plan_write(bank: Bank, document: Document | None, mode: str, items: Sequence
     if sum(len(planned.piece.statements) for planned in plan.chunks) > MAX_STATEMENTS:
         raise Refusal(f"This text has more than {MAX_STATEMENTS:,} sentences or rows. Split it into several documents.")
 
-    held = _carry_corrections(bank, replaced, plan) if replaced else set()
+    held = _carry_corrections(bank, replaced, corrected, plan) if replaced and corrected else set()
     for planned in plan.chunks:
         if planned.is_new:
             progress("splitting", planned.chunk.index, len(plan.chunks))
@@ -107,6 +112,13 @@ def without_erased(bank: Bank, item: Item, erased_keys: set[str]) -> Item:
     parts = (part for statement in statements for part in joined_parts(item.text, statement))
     spans = [(each.start, each.end) for each in parts if statement_key(bank, each) in erased_keys]
     return with_text_blanked(item, blank(item.text, spans))
+
+
+def apart_from_held(bank: Bank, text: str, statements: Sequence[Statement], held: set[str]) -> Sequence[Statement]:
+    """A corrected sentence stays a statement of its own, even where a pronoun would now join the next to it."""
+    if not held:
+        return statements
+    return [part for each in statements for part in set_apart(text, each, lambda it: statement_key(bank, it) in held)]
 
 
 def with_text_blanked(item: Item, text: str) -> Item:
@@ -137,11 +149,8 @@ def _as_first_said(chunks: Sequence[Chunk], pieces: Sequence[Piece]) -> list[Ite
     ]
 
 
-def _carry_corrections(bank: Bank, document: Document, plan: Plan) -> set[str]:
+def _carry_corrections(bank: Bank, document: Document, corrected: list[Memory], plan: Plan) -> set[str]:
     """A corrected memory lives as long as the statements that it came from. Returns the keys of those statements."""
-    corrected = corrected_memories(document)
-    if not corrected:
-        return set()
     places = dict(_places(bank, plan))
     corrected = [memory for memory in corrected if memory.source_keys and places.keys() >= set(memory.source_keys)]
     held = {key for memory in corrected for key in memory.source_keys}

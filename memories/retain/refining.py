@@ -20,7 +20,7 @@ from memories.models import Memory
 from memories.observations.echoes import echoes_among
 from memories.observations.scheduling import consolidate_soon
 from memories.retain.drafts import Draft, complete, new_draft, speakers, statement_key
-from memories.retain.planning import corrected_memories
+from memories.retain.planning import apart_from_held, corrected_memories
 from memories.retain.storing import store_drafts
 from memories.spending import BankMeter, model_outages
 from memories.support.threads import inherit
@@ -98,7 +98,8 @@ def _refine(job: Job, model: LanguageModel, chunk: Chunk, statements: list[State
     """False if the document changed, which makes what was read of it out of date."""
     document, bank = chunk.document, chunk.document.bank
     held = {key for memory in corrected_memories(document) for key in memory.source_keys}
-    free = [each for each in statements if not each.is_empty and statement_key(bank, each) not in held]
+    parts = apart_from_held(bank, chunk.source, statements, held)
+    free = [each for each in parts if not each.is_empty and statement_key(bank, each) not in held]
     if bank.config.support_policy:  # an aside became no statement, and becomes no fact either
         kept = {key for keys in chunk.memories.values_list("source_keys", flat=True) for key in keys}
         free = [each for each in free if statement_key(bank, each) in kept]

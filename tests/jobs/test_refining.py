@@ -177,3 +177,10 @@ def test_a_late_answer_never_overwrites_a_newer_version(model_bank, model):
     model.release()
     model_bank.finished(operation_id)
     assert texts(model_bank) == ["Rent is 950."]
+
+
+def test_a_retired_sentence_is_kept_from_the_model_when_a_pronoun_joins_the_next_to_it(model_bank, model):
+    model_bank.retain("Tomas is vegan.", document_id="notes")
+    ok(model_bank.patch(f"/memories/{model_bank.memory('vegan')['id']}", state="invalidated"))
+    model_bank.retain("Tomas is vegan. He plays chess.", document_id="notes")
+    assert sentences_of(model.requests[-1]) == texts(model_bank) == ["He plays chess."]

@@ -98,3 +98,16 @@ def test_search_tables_equal_a_recount_after_any_sequence_of_changes(server, own
         with server.connect() as database:
             recount, counters, tables = database.execute(RECOUNT, {"bank": owner.team.bank_set.get().pk}).fetchone()
         assert recount == counters == tables, action
+
+
+@pytest.mark.parametrize("speaker", ["", "Ana: "], ids=["prose", "dialogue"])
+def test_corrections_hold_when_a_pronoun_joins_the_next_sentence_to_theirs(bank, speaker):
+    bank.retain(f"{speaker}Tomas is vegan.\n{speaker}Rent is 900.", document_id="notes")
+    ok(bank.patch(path(bank.memory("vegan")), state="invalidated"))
+    ok(bank.patch(path(bank.memory("Rent")), text="Rent is 950."))
+    longer = f"{speaker}Tomas is vegan. He plays chess. He is tall.\n{speaker}Rent is 900. It is due on Monday."
+    added = [f"{speaker}He plays chess. He is tall.", f"{speaker}It is due on Monday."]
+    for write in (lambda: bank.retain(longer, document_id="notes"), lambda: reprocess(bank, "notes")):
+        write()
+        assert texts(bank) == [*added, "Rent is 950."]
+        assert texts(bank, state="invalidated") == [f"{speaker}Tomas is vegan."]

@@ -6,7 +6,8 @@ import string
 
 import pytest
 
-from tests.harness import BankApi, ok
+from tests.harness import BankApi, eventually, ok
+from tests.reflect.steps import build, read
 from tests.writes.reading import WAYS, append, document, document_path, entity_names, reprocess, store, texts
 
 COPIES = {
@@ -134,3 +135,24 @@ def test_an_erased_sentence_stays_gone_when_a_pronoun_joins_the_next_to_it(serve
     bank.retain("The lift is broken. Ottoline Varga is vegan. She plays chess.", document_id="staff")
     assert server.tables_holding("Ottoline") == []
     assert sorted(texts(bank)) == ["She plays chess.", "The lift is broken."]
+
+
+def test_an_erased_turn_stays_gone_when_its_speaker_adds_a_sentence(server, bank, name):
+    bank.retain(f"Bo: The lift is broken.\nAna: {name} is vegan.", document_id="staff")
+    ok(bank.delete(f"/memories/{bank.memory('vegan')['id']}"))
+    bank.retain(f"Bo: The lift is broken.\nAna: {name} is vegan. She plays chess.", document_id="staff")
+    assert server.tables_holding(name) == []
+    assert texts(bank) == ["Ana: She plays chess.", "Bo: The lift is broken."]
+
+
+def test_what_was_derived_from_a_deleted_document_goes_with_it(server, bank, name):
+    bank.retain(f"Marguerite lives in {name}.", document_id="staff", timestamp="2020-01-01")
+    bank.retain("Marguerite lives in Ghent.", document_id="other", timestamp="2025-01-01")
+    (belief,) = bank.consolidate()
+    assert name in bank.get(f"/memories/{belief['id']}/history").text
+    assert name in build(bank, query="Where does Marguerite live?")["content"]
+    ok(bank.delete("/documents/staff"))
+    assert server.tables_holding(name) == []
+    assert [each["text"] for each in bank.consolidate()] == ["Marguerite lives in Ghent."]
+    eventually(lambda: "Ghent" in read(bank)["content"])
+    assert server.tables_holding(name) == []
