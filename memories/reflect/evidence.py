@@ -16,6 +16,7 @@ from memories.observations.standing import source_ids, standing_of
 from memories.recall.pipeline import Recall, recall
 from memories.reflect.request import ReflectRequest
 from memories.search.methods import count_terms, rarity
+from memories.support.kinds import Kind
 from memories.words import terms
 
 READING_SECONDS = 5
@@ -30,6 +31,12 @@ _ASKING = frozenset(
     )
 )
 _ASKING_TOO = frozenset(terms("based far give important key list main profile show things"))
+# A question names a kind of thing ("the problem", "the fix") where the memory gives the thing itself.
+_PROBLEM = "problem issue error trouble fault bug"
+_NAMES_OF_KINDS: dict[str, str] = {
+    Kind.ERROR: _PROBLEM,
+    Kind.RESOLUTION: f"{_PROBLEM} fix solve solution resolve resolution workaround",
+}
 _SENTENCE_END = regex.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}+")
 
@@ -64,9 +71,11 @@ class Search:
         """It asks for whatever is known, at most of someone."""
         return not self.wanted
 
-    def coverage(self, text: str, speaker: str = "") -> float:
+    def coverage(self, text: str, speaker: str = "", kinds: Sequence[str] = ()) -> float:
         """The share of the wanted words that a text holds. It is halved if the text has none of the names."""
         held, total = set(terms(f"{speaker}\n{text}")), sum(self.wanted.values())
+        if self.names <= held:  # a problem, but not the one asked about, is no answer
+            held.update(term for kind in kinds for term in terms(_NAMES_OF_KINDS.get(kind, "")))
         share = sum(weight for term, weight in self.wanted.items() if term in held) / total if total else 1
         return share if self.names & held or not self.names else share / 2
 
@@ -100,20 +109,30 @@ def search(access: Access, request: ReflectRequest, query: str, most: int) -> Se
 
 def measure(found: Search, findings: Sequence[Finding]) -> list[Finding]:
     """Sets how well each fits the search's question."""
-    unread = [each for each in findings[:MOST_READ] if each.logit is None or len(each.memory.text) > LONGEST_EXCERPT]
+    read = {each.memory.pk: _as_read(found, each.memory) for each in findings[:MOST_READ]}
+    unread = [each for each in findings[:MOST_READ] if each.logit is None or read[each.memory.pk] != each.memory.text]
     logits: dict[int, float] = {}
     if unread and not found.is_broad and can_read(reranker(), found.question):
-        texts = [found.excerpt(each.memory.text) for each in unread]  # it would read only the opening of a long one
+        texts = [read[each.memory.pk] for each in unread]
         scores = reranker().score(found.question, texts, time.monotonic() + READING_SECONDS) or ()
         logits = {each.memory.pk: score for each, score in zip(unread, scores, strict=False)}
     return [
         replace(
             each,
             logit=logits.get(each.memory.pk, each.logit),
-            coverage=found.coverage(each.memory.text, each.memory.speaker),
+            coverage=found.coverage(each.memory.text, each.memory.speaker, each.memory.kinds),
         )
         for each in findings
     ]
+
+
+def _as_read(found: Search, memory: Memory) -> str:
+    """The reranker would read only the opening of a long text, and cannot tell that an error is "the problem"."""
+    text = found.excerpt(memory.text)
+    plain, with_kinds = (found.coverage(memory.text, memory.speaker, kinds) for kinds in ((), memory.kinds))
+    if plain < with_kinds and with_kinds > 0.99:  # otherwise the caption would make any problem pass for any other
+        return f"The fix for the problem: {text}" if Kind.RESOLUTION in memory.kinds else f"The problem: {text}"
+    return text
 
 
 def asked_terms(question: str) -> set[str]:

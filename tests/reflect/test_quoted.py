@@ -181,3 +181,10 @@ def test_a_bad_request_is_refused_with_its_cause(bank, fields, cause):
     response = bank.post("/reflect", **{"query": ROOFTOP} | fields)
     assert response.status_code == 422
     assert cause in str(response.json()["detail"])
+
+
+def test_a_question_about_a_problem_or_a_fix_is_answered_by_a_memory_of_that_kind(bank):
+    error, fix = "Jon: Every upload fails with HTTP 413.", "Jon: I raised client_max_body_size and it works now."
+    bank.retain(f"Jon: I run a bakery.\n{error}\n{fix}")
+    assert fix in cited(reflect(bank, "How did we solve Jon's problem?"))
+    assert reflect(bank, "How did we solve Jon's parking permit problem?")["declined"]
