@@ -1,8 +1,11 @@
 import inspect
+import re
+from pathlib import Path
 
 import pytest
 from hindsight_client import Hindsight
 
+from banks.config import InertSettings
 from tests.harness import BankApi, ok
 
 
@@ -62,3 +65,10 @@ def test_a_refused_setting_creates_no_bank(http):
     assert new.patch("/config", updates={"retain_chunk_size": 0}).status_code == 400
     assert http.put(new.path, json={"retain_chunk_size": 0}).status_code == 400
     assert new.get("/config").status_code == 404
+
+
+def test_the_settings_that_change_nothing_are_the_ones_that_the_manual_lists():
+    manual = (Path(__file__).parents[2] / "docs/compatibility.md").read_text()
+    section = manual.partition("## Settings with no effect")[2].partition("\n## ")[0]
+    listed = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", section, re.MULTILINE)))
+    assert sorted(listed) == sorted(InertSettings.model_fields)

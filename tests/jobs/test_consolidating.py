@@ -99,3 +99,24 @@ def test_an_agent_that_retains_its_own_reply_adds_no_fact_and_no_evidence(model_
     assert [each["proof_count"] for each in model_bank.consolidate()] == [1]
     assert [fact["text"] for fact in model_bank.memories()] == ["Pavel owns a canoe."]
     assert len(calls) == 1
+
+
+def test_observations_keep_their_language_and_names_unless_the_bank_asks_for_another(model_bank, model):
+    polish, german = "Ewa Żółć gra na wiolonczeli.", "Ewa Żółć spielt Cello."
+    calls = judge(model, lambda text, ids: {"action": "new", "text": german if "German" in calls[-1].system else None})
+    model_bank.retain(polish)
+    assert [each["text"] for each in model_bank.consolidate()] == [polish]
+    model_bank.configure(llm_output_language="German")
+    ok(model_bank.delete("/observations"))
+    assert [each["text"] for each in model_bank.consolidate()] == [german]
+    assert ["in the language of its fact" in call.system for call in calls] == [True, False]
+    assert all("Never translate or respell names" in call.system and polish in call.user for call in calls)
+
+
+def test_a_full_scope_takes_no_new_belief_from_the_model_nor_what_repeats_one(model_bank, model):
+    bees, hens, again = "Ana keeps bees.", "Ben has hens.", "Ben owns chickens."
+    judge(model, lambda text, ids: {"action": "repeats", "target": ids[hens]} if text == again else {"action": "new"})
+    model_bank.configure(max_observations_per_scope=1)
+    for year, text in enumerate((bees, hens, again), 2020):
+        retain(model_bank, text, year)
+    assert [each["text"] for each in model_bank.consolidate()] == [bees]

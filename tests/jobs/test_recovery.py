@@ -3,7 +3,9 @@
 import os
 import signal
 
-from tests.harness import eventually, ok
+import pytest
+
+from tests.harness import BankApi, eventually, ok
 from tests.jobs.steps import HELD, backdate, document, put_off, seconds_put_off, start_retain, texts
 from tests.llm.scripted import Reply, echo_facts, fact, facts_reply, sentences_of
 
@@ -139,3 +141,23 @@ def test_work_outlives_a_killed_worker_and_an_emptied_broker(model_bank, model, 
     assert [model_bank.finished(each)["status"] for each in (running, queued)] == ["completed", "completed"]
     assert model_server.worker_pid() != worker
     assert texts(model_bank) == ["Ines flies on Friday.", SEATS]
+
+
+@pytest.mark.slow
+def test_a_server_starts_and_recalls_while_its_model_turns_every_call_away(another_server, model):
+    model.default = lambda request: Reply(status=429, headers={"Retry-After": "3600"})
+    server = another_server(**model.environ())
+    with server:
+        key = server.bootstrap()
+        bank = BankApi(server.client(key), "notes")
+        operation_id = start_retain(bank, SEATS)
+        put_off(bank, operation_id)
+    with server:
+        bank = BankApi(server.client(key), "notes")
+        server.worker_pid()
+        assert bank.recalled("aisle") == [SEATS]
+        assert "rate limit" in bank.operation(operation_id)["error_message"]
+        assert len(model.requests) == 1, "neither start called the model, and the wait outlived the restart"
+        model.default = echo_facts
+        backdate(server, operation_id, "run_after")
+        assert bank.finished(operation_id)["status"] == "completed"

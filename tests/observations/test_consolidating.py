@@ -208,3 +208,15 @@ def test_a_new_fact_reads_a_few_neighbours_and_is_not_saved_over_an_erasure(bank
     ok(bank.delete("/documents/said-2020"))
     assert not save_batch(stored, [fact], [part])
     assert not stored.memories.filter(history__icontains="Porto").exists()
+
+
+def test_a_full_scope_keeps_its_beliefs_current_and_takes_no_new_one(bank):
+    bank.configure(max_observations_per_scope=1)
+    bank.retain(said(PORTO, 2020), said("Noor keeps bees.", 2021), said("Ravi plays squash.", 2022, tags=["club"]))
+    assert texts(bank.consolidate()) == [PORTO, "Ravi plays squash."]
+    bank.retain(said(GHENT, 2023), said("Sana speaks Korean.", 2024))
+    assert texts(bank.consolidate()) == [GHENT, "Ravi plays squash."]
+    assert (ok(bank.get("/stats"))["pending_consolidation"], bank.recalled("bees")[0]) == (0, "Noor keeps bees.")
+    bank.configure(max_observations_per_scope=-1)
+    ok(bank.delete("/observations"))
+    assert len(bank.consolidate()) == 4

@@ -62,6 +62,8 @@ def test_an_echo_holds_the_statement_and_little_else():
         ("all_combinations", [("a", "b"), ("a",), ("b",)]),
         ("shared", [()]),
         ([["x", "a"], ["a", "x"], []], [("a", "x"), ()]),
+        ([["a*", "x"], ["c*"]], [("a", "x")]),
+        ([["c*"]], [("a", "b")]),
     ],
 )
 def test_scopes_follow_the_rule_and_keep_the_end_user(rule, expected):

@@ -5,10 +5,10 @@ import pytest
 from banks.access import Access, Actor
 from banks.models import Bank
 from benchmarks.filling import fill
+from memories.models import SearchIndex
 from memories.recall.pipeline import SHORTLIST, recall
 from memories.recall.request import RecallRequest
-from memories.search import scope, upkeep
-from tests.harness import eventually
+from tests.harness import BankApi, eventually
 
 CONTRACTS = [f"Contract {n} with the supplier renews in spring." for n in range(20)]
 LEGAL = [f"Counsel says that clause {n} of the supplier contract is void." for n in range(12)]
@@ -24,17 +24,20 @@ def access(bank, owner):
 
 
 @pytest.mark.slow
-def test_a_narrow_filter_returns_all_that_it_leaves_of_a_bank_with_an_approximate_index(bank, access, monkeypatch):
-    fill(access.bank, scope.EXACT_SCAN_LIMIT // 2)  # enough for the worker to leave the index alone
-    bank.retain(*LEGAL, tags=["legal"])
-    monkeypatch.setattr(upkeep, "EXACT_SCAN_LIMIT", scope.EXACT_SCAN_LIMIT // 2)
-    eventually(lambda: upkeep.maintain_vectors() or recall(access, REQUEST).scope.approximate_under)
-    bank.configure(enable_text_search=False, enable_graph_retrieval=False)
+def test_a_narrow_filter_returns_all_that_it_leaves_among_50000_in_its_bank_or_another(bank, access, http):
+    small = BankApi(http, "small")
+    fill(access.bank, 50_000)
+    for each in (bank, small):
+        each.retain(*LEGAL, tags=["legal"])
+        each.configure(enable_text_search=False, enable_graph_retrieval=False)  # or they would hide a miss
+    eventually(lambda: SearchIndex.objects.get(bank=access.bank).approximate_under, seconds=900)
 
     wide = recall(access, REQUEST)
     assert len(wide.found.nearest) == wide.depth
     assert len(wide.logits) == SHORTLIST["mid"], "the reranker's work does not grow with the candidates"
-    assert sorted(bank.recalled(REQUEST.query, tags=["legal"], tags_match="any_strict")) == sorted(LEGAL)
+    for each in (bank, small):
+        assert sorted(each.recalled(REQUEST.query, tags=["legal"], tags_match="any_strict")) == sorted(LEGAL)
+    assert sorted(small.recalled(REQUEST.query)) == sorted(LEGAL)
 
 
 def test_a_reranker_that_misses_its_deadline_leaves_the_fused_order(access, monkeypatch):

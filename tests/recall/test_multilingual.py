@@ -25,10 +25,10 @@ def test_old_memories_are_embedded_again_and_then_found_across_languages(another
         BankApi(server.client(key), "notes").retain(*NOTES.values())
 
     server.environ |= {"HINDSIGHT_API_EMBEDDINGS_LOCAL_MODEL": folder}
-    with server, server.connect() as database:
+    with server:
         bank = BankApi(server.client(key), "notes")
         bank.configure(enable_reranking=False)
         assert bank.recalled("garage")[0] == NOTES["Где припаркована машина?"]
         for question, note in NOTES.items():
             eventually(lambda: bank.recalled(question)[:1] == [note])  # noqa: B023
-        eventually(lambda: database.execute("SELECT DISTINCT model FROM memories_embedding").rowcount == 1)
+        assert bank.recalled("What is the boiling point of mercury?") == [], "its floor was calibrated too"
