@@ -14,6 +14,7 @@ from banks.config import BankConfig
 from banks.errors import Refusal
 from banks.models import Bank
 from banks.tags import subject_of
+from documents.accepting import MAX_STATEMENTS, TOO_MANY_STATEMENTS
 from documents.items import Item
 from documents.library import chunks_by_item, item_of
 from documents.models import Chunk, Document, Submission
@@ -23,7 +24,6 @@ from memories.models import Memory
 from memories.retain.drafts import Draft, Progress, complete, local_drafts, salient, statement_key
 
 Mode = Submission.Mode
-MAX_STATEMENTS = 200_000  # in one write to one document; a thousand pages hold about 30,000
 CHUNK_FIELDS = ("index", "item_index", "subject", "tags", "metadata", "context", "options", "awaiting_id")
 
 
@@ -85,7 +85,7 @@ def plan_write(bank: Bank, document: Document | None, mode: str, items: Sequence
             chunk.index, chunk.item_index = len(plan.chunks), item_index
             plan.chunks.append(PlannedChunk(chunk, item, piece, config, stored))
     if sum(len(planned.piece.statements) for planned in plan.chunks) > MAX_STATEMENTS:
-        raise Refusal(f"This text has more than {MAX_STATEMENTS:,} sentences or rows. Split it into several documents.")
+        raise Refusal(TOO_MANY_STATEMENTS)
 
     held = _carry_corrections(bank, replaced, corrected, plan) if replaced and corrected else set()
     for planned in plan.chunks:
