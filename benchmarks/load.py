@@ -150,7 +150,7 @@ def measure(server: Server, http: httpx.Client, options: argparse.Namespace) -> 
         yield overload(http, corpora[0])
     if "backlog" in options.only:
         yield backlog(server, http, corpora)
-    yield idle(server, "after all that", REST_AFTER + 15)
+    yield idle(server, "after all that", 2 * REST_AFTER)
 
 
 def main() -> int:

@@ -136,7 +136,7 @@ DATABASES["default"]["OPTIONS"] = {
     "tcp_user_timeout": 30_000,  # a host that vanished in a failover never closes its connections
     **DATABASES["default"].get("OPTIONS", {}),
     # The pool doubles its wait after each failed attempt. Giving up early lets the next request try at once.
-    "pool": {"min_size": 1, "max_size": 20, "timeout": 10, "reconnect_timeout": 3},
+    "pool": {"min_size": 2, "max_size": 20, "max_idle": 5, "timeout": 10, "reconnect_timeout": 3},
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {

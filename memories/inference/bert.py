@@ -34,8 +34,8 @@ def in_parallel(function: Callable[[In], Out], inputs: Sequence[In]) -> list[Out
 
 
 class Bert:
-    def __init__(self, folder: Path, max_tokens: int, *, rests: bool = False) -> None:
-        self._session = Session(folder / "encoder.onnx", rests=rests)
+    def __init__(self, folder: Path, max_tokens: int) -> None:
+        self._session = Session(folder / "encoder.onnx")
         self._words = np.load(folder / "words.npy", mmap_mode="r")
         self.weights: dict[str, Floats] = dict(np.load(folder / "rest.npz"))
         self.about = json.loads((folder / "about.json").read_text())

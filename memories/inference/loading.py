@@ -15,6 +15,7 @@ from banks.errors import Refusal
 from memories.inference.bert import BertEncoder, BertReranker
 from memories.inference.checkpoints import OTHER_SCRIPT, converted
 from memories.inference.embedder import Embedder, Encoder
+from memories.inference.session import keep_loaded_models
 from memories.inference.tagger import Tagger
 from memories.words import count_tokens
 
@@ -67,9 +68,11 @@ def tagger() -> Tagger:
 
 def prepare_models() -> None:
     """Fetch whatever is missing, and load what a recall needs so that the first one is as quick as the rest."""
+    _tagger_folder()
+    reranker()
     embedder().similarity(0)
     reranker().score("", [""], time.monotonic() + 60)
-    _tagger_folder()
+    keep_loaded_models()
     count_tokens([""])
 
 

@@ -1,7 +1,5 @@
-"""A model's weights in memory: loaded at their first use and, if they may rest, let go after their last."""
+"""A model's weights in memory: loaded at their first use, and let go when they have not been used for a while."""
 
-import ctypes
-import platform
 import threading
 import time
 from pathlib import Path
@@ -14,8 +12,8 @@ REST_AFTER = 60  # seconds
 
 
 class Session:
-    def __init__(self, graph: Path, *, rests: bool) -> None:
-        self._graph, self._rests = graph, rests
+    def __init__(self, graph: Path) -> None:
+        self._graph = graph
         self._lock = threading.Lock()
         self._loaded: onnxruntime.InferenceSession | None = None
         self._last_used = 0.0
@@ -26,6 +24,11 @@ class Session:
             loaded = self._loaded = self._loaded or self._load()
         return np.asarray(loaded.run(None, inputs)[0])
 
+    def rest_if_unused(self) -> None:
+        with self._lock:
+            if time.monotonic() - self._last_used > REST_AFTER:
+                self._loaded = None
+
     def _load(self) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -33,20 +36,18 @@ class Session:
         options.enable_cpu_mem_arena = False  # it would keep the room that the longest text took
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # graph.py has chosen
         loaded = onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
-        _return_freed_memory()
-        if self._rests:
-            threading.Thread(target=self._rest, daemon=True).start()
+        _may_rest.add(self)
         return loaded
 
-    def _rest(self) -> None:
-        while (left := self._last_used + REST_AFTER - time.monotonic()) > 0:
-            time.sleep(left)
-        with self._lock:
-            self._loaded = None
-        _return_freed_memory()
+
+_may_rest: set[Session] = set()
 
 
-def _return_freed_memory() -> None:
-    """glibc keeps it for the process otherwise, and loading frees about as much as it keeps."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+def keep_loaded_models() -> None:
+    """Those that are loaded now never rest."""
+    _may_rest.clear()
+
+
+def rest_unused_models() -> None:
+    for session in _may_rest.copy():
+        session.rest_if_unused()

@@ -17,7 +17,7 @@ class Tagged:
 
 class Tagger:
     def __init__(self, folder: Path) -> None:
-        self._bert = Bert(folder, max_tokens=512, rests=True)  # the largest model, and only writes need it
+        self._bert = Bert(folder, max_tokens=512)
 
     def tag(self, text: str) -> list[Tagged]:
         encoding, states = self._bert.read(text)
