@@ -1,4 +1,4 @@
-"""The limits that keep a small request from costing much. `python -m benchmarks.limits` goes past every one."""
+"""The limits that keep a small request from costing much. `python -m benchmarks.limits` goes past the others."""
 
 import json
 
@@ -41,6 +41,9 @@ def test_a_request_that_would_multiply_is_refused_with_its_limit(bank):
         "64 sets": bank.post("/memories", items=[note | {"observation_scopes": [["a"]] * 65}]),
         "200,000 sentences": bank.post("/memories", items=[{"content": "No. " * 200_001}], **{"async": True}),
         "50 fuzzy": bank.post("/memories/recall", query="a", tag_groups=[{"tags": tags[:51], "resolve": "fuzzy"}]),
+        "1000000 characters": bank.post("/context", query="a" * 1_000_001),
+        "at most 1000000 characters": bank.post("/memories/recall", query="a" * 1_000_001),
+        "200000 characters": bank.post("/reflect", query="a" * 200_001),
         "1,000 fields": bank.get("/memories/list", tags=["a"] * 1001),
     }
     for words, response in refused.items():
