@@ -16,7 +16,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from banks.access import Access, Actor
-from banks.errors import Refusal, TooLarge
+from banks.errors import NotFound, Refusal, TooLarge
 from banks.operations import queue
 from banks.pages import bank_page, team_page
 from banks.roles import Permission
@@ -81,7 +81,8 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
 @team_page(Permission.CONFIGURE)
 def remove(request: HttpRequest, actor: Actor, import_id: int) -> HttpResponse:
     """Cancels an import that has not ended."""
-    own_imports(actor).filter(pk=import_id).delete()
+    if not own_imports(actor).filter(pk=import_id).delete()[0]:
+        raise NotFound("You have no such import. It may have been dismissed already.")
     return redirect("upload_archive")
 
 

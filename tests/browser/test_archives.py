@@ -14,7 +14,7 @@ def test_a_bank_is_exported_and_imported_under_another_id(page, bank, owner, htt
     assert download.value.suggested_filename.startswith("notes-")
 
     def send(bank_id):
-        page.get_by_label("Archive").set_input_files(download.value.path())
+        page.locator("input[type=file]").set_input_files(download.value.path())
         page.get_by_label("Bank id").fill(bank_id)
         page.get_by_role("button", name="Import", exact=True).click()
 
