@@ -20,12 +20,12 @@ def test_a_bank_is_exported_and_imported_under_another_id(page, bank, owner, htt
 
     page.get_by_role("link", name="import", exact=True).click()
     send("")
-    expect(page.get_by_text("A bank with the id 'notes' already exists")).to_be_visible()
+    expect(page.locator("#main").get_by_text("A bank with the id 'notes' already exists")).to_be_visible()
     send("spare")
-    expect(page.get_by_text(f"{HOSTILE} is imported.")).to_be_visible()
+    expect(page.locator("#main").get_by_text(f"{HOSTILE} is imported.")).to_be_visible()
     assert_accessible(page)
     assert_fits_a_phone(page)
     assert BankApi(http, "spare").recalled("Where is the spare key?") == ["The spare key is under the blue pot."]
     assert {("export_bank", "notes"), ("import_bank", "spare")} <= set(logged(owner.team, "action", "bank_id"))
-    page.get_by_role("button", name="Dismiss").click()
-    expect(page.get_by_text("is imported.")).to_have_count(0)
+    page.locator("#live").get_by_role("button", name="Dismiss").click()
+    expect(page.locator("#main").get_by_text("is imported.")).to_have_count(0)
