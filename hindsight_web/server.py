@@ -23,6 +23,7 @@ from hindsight_web import children
 from hindsight_web.asgi import application
 from hindsight_web.database import own_database, running_database
 from hindsight_web.postgres import EmbeddedPostgres
+from hindsight_web.protocol import BoundedProtocol
 from hindsight_web.secret import claim_secret_key
 from hindsight_web.starting import begin_process
 from memories.inference.loading import prepare_models
@@ -60,6 +61,7 @@ class WebServer(uvicorn.Server):
                 log_config=None,
                 access_log=False,
                 server_header=False,
+                http=BoundedProtocol,
                 ws="none",
                 timeout_graceful_shutdown=5,
             )

@@ -1,6 +1,7 @@
 """The limits that keep a small request from costing much. `python -m benchmarks.limits` goes past the others."""
 
 import json
+import socket
 
 import pytest
 from hypothesis import given
@@ -49,3 +50,10 @@ def test_a_request_that_would_multiply_is_refused_with_its_limit(bank):
     for words, response in refused.items():
         assert response.is_client_error, words
         assert words in response.text
+
+
+def test_headers_that_never_end_are_cut_off(server, http):
+    assert http.get("/version", headers={"X-Long": "a" * 100_000}).status_code == 200
+    with socket.create_connection((http.base_url.host, http.base_url.port), timeout=60) as caller:
+        caller.sendall(b"GET /version HTTP/1.1\r\nX-Long: ".ljust(128 * 1024 + 1, b"a"))
+        assert b"128 kB at most" in caller.makefile("rb").read()
