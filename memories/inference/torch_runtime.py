@@ -12,11 +12,12 @@ from memories.inference.bert import Floats
 from memories.inference.checkpoints import PINNED_REVISIONS, knows_other_scripts
 
 RERANK_BATCH = 8
+PLAIN = {"use_kernels": False}  # or transformers fetches compiled code from the hub, and runs it
 
 
 class TorchEncoder:
     def __init__(self, name: str) -> None:
-        self._model = SentenceTransformer(name, revision=PINNED_REVISIONS.get(name))
+        self._model = SentenceTransformer(name, revision=PINNED_REVISIONS.get(name), model_kwargs={**PLAIN})
         self._lock = threading.Lock()  # its tokenizer changes its own settings on each call
         self.multilingual = knows_other_scripts(self._model.tokenizer.get_vocab())
 
@@ -27,7 +28,7 @@ class TorchEncoder:
 
 class TorchReranker:
     def __init__(self, name: str) -> None:
-        self._model = CrossEncoder(name, revision=PINNED_REVISIONS.get(name), max_length=256)
+        self._model = CrossEncoder(name, revision=PINNED_REVISIONS.get(name), max_length=256, model_kwargs={**PLAIN})
         if settings.RERANKER_FP16 and self._model.device.type != "cpu":  # a CPU is slower in half precision
             self._model.half()
         self._lock = threading.Lock()
