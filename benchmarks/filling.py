@@ -13,6 +13,7 @@ from django.db import transaction
 from banks.access import lock_bank
 from banks.models import Bank
 from memories.entities.counting import recount
+from memories.inserting import insert_memories
 from memories.models import Embedding, Memory, Mention
 from memories.search.indexing import add_to_index, derive_fields
 
@@ -36,7 +37,7 @@ def fill(bank: Bank, count: int) -> None:
             vectors.append(blend / np.linalg.norm(blend))
         with transaction.atomic():
             lock_bank(bank)
-            Memory.objects.bulk_create(variants)
+            insert_memories(variants)
             Mention.objects.bulk_create(
                 Mention(memory=variant, entity_id=entity)
                 for variant, (_, (memory, _)) in zip(variants, batch, strict=True)
