@@ -1,4 +1,4 @@
-// What every page shares. Pages work without it; docs/dashboard-code.md lists the attributes that it looks for.
+// What every page shares. Pages work without it; CONTRIBUTING.md lists the attributes that it looks for.
 
 const POLL_MS = 2000;
 const MESSAGE_MS = 6000;
