@@ -32,7 +32,10 @@ def connect() -> psycopg.Connection[Any]:
         return psycopg.connect(**connection_settings(), autocommit=True)
     except psycopg.Error as error:
         if settings.DATABASE_URL:
-            raise Refusal(f"The database in DATABASE_URL cannot be reached: {str(error).splitlines()[0]}") from None
+            cause = str(error).splitlines()[0].rstrip(".")
+            raise Refusal(
+                f"The database in DATABASE_URL cannot be reached: {cause}. Start it, or correct that address."
+            ) from None
         raise Refusal(
             f"No database is running in {settings.DATA_DIR}. Start `hindsight-web serve`, or set DATABASE_URL."
         ) from None

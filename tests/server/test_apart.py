@@ -98,8 +98,8 @@ def test_a_process_with_another_secret_key_is_refused_until_it_is_adopted(apart)
 
 @on_redis
 def test_the_doctor_names_a_cure_for_each_part(apart, model, closed_port):
+    model.queue("Yes.", Reply(status=401))
     assert doctor(apart, **model.environ()) == {}
-    model.queue(Reply(status=401))
     broken = {
         "DATABASE_URL": f"postgresql://ada:hunter2@127.0.0.1:{closed_port}/memory",
         "CELERY_BROKER_URL": f"amqp://ada:hunter2@127.0.0.1:{closed_port}//",

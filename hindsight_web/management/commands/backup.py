@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand
+from django.template.defaultfilters import filesizeformat
 
 from hindsight_web.backups import back_up
 
@@ -16,7 +17,7 @@ class Command(BaseCommand):
 
     def handle(self, *, file: Path, **options: Any) -> None:
         with_key = back_up(file)
-        self.stdout.write(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
+        self.stdout.write(f"Wrote {file} ({filesizeformat(file.stat().st_size)}).")
         if with_key:
             self.stdout.write("It holds every memory and the secret key, unencrypted. Keep it safe.")
         else:
