@@ -11,6 +11,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 SOURCE = ("hindsight_web", "memories", "documents", "banks", "benchmarks", "examples", "static", "templates", "tests")
 TEXT = ("", ".py", ".html", ".css", ".js", ".ts", ".mts", ".sh", ".txt", ".toml", ".yaml")
+# Not the end of a longer path. Looking behind only after the literal lets the search skip ahead.
+DOCS_PATH = re.compile(r"(docs(?<![\w/]docs)/[\w./-]*\w)(?:#([\w-]+))?")
 
 
 @cache
@@ -22,6 +24,7 @@ def inlines(page):
     return [token for block in blocks(page) for token in block.children or ()]
 
 
+@cache
 def anchors(page):
     """As GitHub spells them."""
     headings = [blocks(page)[at + 1].content for at, block in enumerate(blocks(page)) if block.type == "heading_open"]
@@ -38,7 +41,7 @@ def references():
                 yield page, ROOT / token.content, ""
     for file in [*ROOT.iterdir(), *(file for folder in (*SOURCE, ".ci") for file in (ROOT / folder).rglob("*"))]:
         if file.suffix in TEXT and not {"node_modules", "vendor"} & {*file.relative_to(ROOT).parts} and file.is_file():
-            for path, anchor in re.findall(r"(?<![\w/])(docs/[\w./-]*\w)(?:#([\w-]+))?", file.read_text("latin-1")):
+            for path, anchor in DOCS_PATH.findall(file.read_text("latin-1")):
                 yield file, ROOT / path, anchor
 
 
