@@ -163,6 +163,20 @@ def test_an_iso_datetime_is_one_moment_in_its_own_offset():
     assert find_dates("at 2024-05-06T07:30:00+09:00", WEDNESDAY)[0].period == Period(moment, moment)
 
 
+@pytest.mark.parametrize(
+    ("written", "moment"),
+    [
+        ("2024-05-06 09:00-17:00", "2024-05-06T09:00:00+00:00"),
+        ("2024-05-06 09:00-10:00", "2024-05-06T09:00:00+00:00"),
+        ("2024-05-06T09:00-17:00", "2024-05-06T09:00:00+00:00"),
+        ("2024-05-06T09:00-05:00", "2024-05-06T09:00:00-05:00"),
+        ("2024-05-06 09:00:00-05:00", "2024-05-06T09:00:00-05:00"),
+    ],
+)
+def test_the_hour_at_which_something_ends_is_no_offset(written, moment):
+    assert find_dates(f"The workshop is on {written}.", WEDNESDAY)[0].period.start.isoformat() == moment
+
+
 def test_this_winter_in_january_is_the_one_under_way():
     assert days_in("this winter", WEDNESDAY.replace(month=1)) == ["2023-12-01 2024-02-29"]
 

@@ -40,9 +40,11 @@ def is_the_verb_may(match: Match, context: Context) -> bool:
 ANY_YEAR = rf"(?:{AND_YEAR}|(?:,| of)? (?P<which_year>last|this|next) year\b)"
 STANDS_ALONE = r"(?![\w/]|[-.]\w)"
 ISO_DAY = r"\d{4}-\d\d-\d\d"
+# "09:00-10:00" after a space is an hour's meeting. No zone lies 15 hours off, and PostgreSQL refuses one of 16.
+UTC_OFFSET = r"(?:z|(?!(?<=\s\d\d:\d\d)-\d\d:)[+-](?:0\d|1[0-4]):?\d\d)"
 
 
-@rule(rf"{ISO_DAY}(?:t| )\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?:z|[+-]\d\d:?\d\d)?\b(?! ?[ap]m\b)")
+@rule(rf"{ISO_DAY}(?:t| )\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?{UTC_OFFSET}?\b(?! ?[ap]m\b)")
 def iso_moment(match: Match, context: Context) -> Days:
     moment = datetime.fromisoformat("T".join(match[0].upper().split()))
     return Days(moment.date(), moment.date(), moment=moment)

@@ -11,6 +11,8 @@ from banks.access import Access, lock_bank
 from banks.errors import NotFound, Refusal
 from banks.models import Bank
 from memories.directives.models import Directive
+from memories.mental_models.models import Version
+from memories.mental_models.withholding import withhold_versions
 
 LONGEST_NAME = 200
 LONGEST_RULE = 10_000
@@ -63,7 +65,13 @@ def delete_directive(access: Access, directive_id: UUID) -> None:
 
 def forget_directives_of(bank: Bank, subject: str) -> None:
     """A rule that is for other people too only loses this person's tag. The caller holds the bank's lock."""
-    bank.directives.filter(subjects=[subject]).delete()
+    theirs = bank.directives.filter(subjects=[subject])
+    for directive_id in theirs.values_list(
+        "pk", flat=True
+    ):  # a mental model keeps a copy of the rules it followed
+        quoting = {"based_on": {"directives": [{"id": str(directive_id)}]}}
+        withhold_versions(bank, Version.objects.filter(model__bank=bank, response__contains=quoting))
+    theirs.delete()
     tag = bank.config.subject_tag_prefix + subject
     for directive in bank.directives.filter(subjects__contains=[subject]):
         _save(bank, directive, {"tags": [each for each in directive.tags if each != tag]})

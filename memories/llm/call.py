@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from banks.text import clean
 from memories.llm.errors import ModelUnavailable, RequestRejected
 from memories.llm.meter import Meter, Usage
-from memories.llm.replies import storable, without_thinking
+from memories.llm.replies import without_thinking
 from memories.llm.settings import LanguageModel
 
 LONGEST_PAUSE = 8.0
@@ -37,7 +38,7 @@ def ask(
 
     Raises ModelBusy, ModelUnavailable or ModelRefused; TooLong, a kind of the last, asks for a smaller input.
     """
-    question = Question(storable(system), storable(content) if isinstance(content, str) else content, schema)
+    question = Question(clean(system), clean(content) if isinstance(content, str) else content, schema)
     try:
         return _ask_with_retries(model, question, meter)
     except RequestRejected:
@@ -45,6 +46,11 @@ def ask(
             raise
     # Many compatible servers take no schema, and each says so in its own words.
     return _ask_with_retries(model, replace(question, enforce_schema=False), meter)
+
+
+def object_schema(**properties: object) -> dict[str, Any]:
+    """Providers' strict modes allow no optional and no extra fields."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _ask_with_retries(model: LanguageModel, question: Question, meter: Meter) -> str:
@@ -68,4 +74,4 @@ def _ask_once(model: LanguageModel, question: Question, meter: Meter) -> str:
     meter.after_call(Usage(outcome.input_tokens, outcome.output_tokens, seconds, succeeded=outcome.error is None))
     if outcome.error:
         raise outcome.error
-    return without_thinking(storable(outcome.text))
+    return without_thinking(clean(outcome.text))

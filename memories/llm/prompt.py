@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from memories.llm.call import object_schema
 from memories.llm.facts import MOST_ENTITIES, MOST_FACTS, NAMED_KINDS
 from memories.llm.labels import Label
 
@@ -107,14 +108,14 @@ def answer_schema(labels: Sequence[Label]) -> dict[str, Any]:
         "text": text,
         "type": _one_of(["world", "experience"]),
         "sources": _list_of({"type": "integer"}),
-        "entities": _list_of(_object(name=text, kind=_one_of(NAMED_KINDS))),
+        "entities": _list_of(object_schema(name=text, kind=_one_of(NAMED_KINDS))),
         "occurred_start": moment,
         "occurred_end": moment,
         "caused_by": _list_of({"type": "integer"}),
     }
     if labels:
-        fields["labels"] = _list_of(_object(key=_one_of([label.key for label in labels]), value=text))
-    return _object(facts=_list_of(_object(**fields)))
+        fields["labels"] = _list_of(object_schema(key=_one_of([label.key for label in labels]), value=text))
+    return object_schema(facts=_list_of(object_schema(**fields)))
 
 
 def bounded_schema(labels: Sequence[Label], sentences: Sequence[str]) -> dict[str, Any]:
@@ -138,11 +139,6 @@ def bounded_schema(labels: Sequence[Label], sentences: Sequence[str]) -> dict[st
 
 def _index_below(count: int) -> dict[str, Any]:
     return {"type": "integer", "minimum": 0, "maximum": count - 1}
-
-
-def _object(**properties: object) -> dict[str, Any]:
-    # Providers' strict modes allow no optional and no extra fields.
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _list_of(item: object) -> dict[str, Any]:

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from banks.text import clean_json
-from memories.llm.call import ask
+from banks.text import clean, clean_json
+from memories.llm.call import ask, object_schema
 from memories.llm.errors import ModelRefused
 from memories.llm.meter import Meter
-from memories.llm.replies import find_object, items, phrase, storable
+from memories.llm.replies import find_object, items, phrase
 from memories.llm.schemas import mismatch
 from memories.llm.settings import LanguageModel
 
@@ -112,7 +112,7 @@ def next_step(model: LanguageModel, system: str, record: Mapping[str, Any], *, m
     return Step(
         action=phrase(said.get("action"), 40) or "answer",
         query=phrase(said.get("query"), LONGEST_SEARCH),
-        answer=storable(answer).strip() if isinstance(answer, str) else "",
+        answer=clean(answer).strip() if isinstance(answer, str) else "",
         citations=[int(each) for each in citations if each.isdecimal() and len(each) <= 3],
     )
 
@@ -134,10 +134,9 @@ def fill_schema(
 
 
 def _step_schema(may_search: bool) -> dict[str, Any]:
-    fields = {
-        "action": {"type": "string", "enum": [*(SEARCHES if may_search else ()), "answer", "decline"]},
-        "query": {"type": ["string", "null"]},
-        "answer": {"type": ["string", "null"]},
-        "citations": {"type": ["array", "null"], "items": {"type": "integer"}},
-    }
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+    return object_schema(
+        action={"type": "string", "enum": [*(SEARCHES if may_search else ()), "answer", "decline"]},
+        query={"type": ["string", "null"]},
+        answer={"type": ["string", "null"]},
+        citations={"type": ["array", "null"], "items": {"type": "integer"}},
+    )

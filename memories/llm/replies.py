@@ -4,22 +4,18 @@ import json
 import re
 from collections.abc import Iterator
 
+from banks.text import clean
+
 # Each false start can cost a pass over the text, so a reply made of brackets must not get one per bracket.
 MOST_FALSE_STARTS = 500
 
-UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 THINKING = re.compile(r"\s*<(think|thinking)>.*?(</\1>|\Z)", re.DOTALL)
 LANDMARK = re.compile(r"[{\[]|</think>")
 
 
-def storable(text: str) -> str:
-    """PostgreSQL takes no NUL, and UTF-8 no lone surrogate."""
-    return UNSTORABLE.sub("", text)
-
-
 def phrase(value: object, longest: int) -> str:
     """A JSON value as one line of bounded text; empty unless it was a string."""
-    return " ".join(storable(value).split())[:longest].rstrip() if isinstance(value, str) else ""
+    return " ".join(clean(value).split())[:longest].rstrip() if isinstance(value, str) else ""
 
 
 def items(value: object) -> list[object]:

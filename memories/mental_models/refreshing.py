@@ -71,7 +71,7 @@ def _store(job: Job, refresh: Refresh, version: Version, answer: Answer) -> None
     if earlier and earlier.read_at > version.read_at:  # a later refresh overtook this one
         return
     if recipe_of(model) != version.recipe or not _still_stands(bank, model, version, answer):
-        raise Setback("Its question or its memories changed while it was being written.")
+        raise Setback("Its question, its rules or its memories changed while it was being written.")
     now = version.created_at = model.refreshed_at = timezone.now()
     version.save()
     version.sources.add(*answer.sources)
@@ -85,7 +85,10 @@ def _store(job: Job, refresh: Refresh, version: Version, answer: Answer) -> None
 
 
 def _still_stands(bank: Bank, model: MentalModel, version: Version, answer: Answer) -> bool:
-    """False if a source was erased, retired, corrected or moved out of the model's scope while it was being read."""
+    """False if meanwhile a rule was deleted, or a source was erased, retired, corrected or moved out of scope."""
+    rules = [directive.pk for directive in answer.inquiry.directives]
+    if bank.directives.filter(pk__in=rules).count() < len(rules):
+        return False
     sources = Memory.objects.visible_to(reader_for(bank, model)).active().filter(pk__in=answer.sources)
     in_scope = facts_in_scope(bank, model).filter(pk__in=answer.sources)
     moved = Q(updated_at__gt=version.read_at) & ~Q(pk__in=in_scope)

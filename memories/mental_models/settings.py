@@ -68,7 +68,7 @@ class Trigger(BaseModel):
 def request_of(model: MentalModel) -> ReflectRequest:
     """The reflect whose answer the model stores."""
     trigger = Trigger.model_validate(model.trigger)
-    return ReflectRequest(
+    request = ReflectRequest(
         query=model.source_query,
         max_tokens=model.max_tokens,
         budget=trigger.budget or "mid",
@@ -77,9 +77,11 @@ def request_of(model: MentalModel) -> ReflectRequest:
         tag_groups=trigger.tag_groups,
         fact_types=trigger.fact_types,
         exclude_mental_models=trigger.exclude_mental_models,
-        exclude_mental_model_ids=[model.public_id, *(trigger.exclude_mental_model_ids or ())],
         response_schema=trigger.response_schema,
     )
+    # Set afterwards, since the model's own id may be one more than a caller could send.
+    request.exclude_mental_model_ids = [model.public_id, *(trigger.exclude_mental_model_ids or ())]
+    return request
 
 
 def recipe_of(model: MentalModel) -> str:

@@ -10,10 +10,11 @@ from memories.inference.loading import embedder
 from memories.models import Memory
 from memories.observations.standing import sources_of
 from memories.recall.pipeline import Recall, recall
-from memories.recall.request import MinScores, RecallRequest
+from memories.recall.request import LONGEST_QUERY, MinScores, RecallRequest
 from memories.search.methods import similarity_of
 from memories.search.scope import fetch
 from memories.support.kinds import Kind, kind_filter
+from memories.support.reading import words_of
 from memories.support.standing import days_kept, standings_of
 from memories.tags import tag_filter
 from memories.words import content_words, stems, terms
@@ -243,11 +244,11 @@ def _wider_searches(run: Recall, memory: Memory) -> Iterator[tuple[str, dict[str
         yield "without the semantic and keyword floors", {"min_scores": kept.model_dump(exclude_none=True)}
     if request.budget != "high" and max(map(len, run.found.hits.values()), default=0) >= run.depth:
         yield "with budget high", {"budget": "high"}
-    said = memory.text.removeprefix(f"{memory.speaker}: ") if memory.speaker else memory.text
-    words = content_words(said)
+    words = content_words(words_of(memory))
     new = {word for word, stem in zip(words, stems(words), strict=True) if stem not in run.query.term_weights}
     if longest := sorted(new, key=lambda word: (-len(word), word))[:2]:
-        yield f"with {_listed(longest, 'and')} in the query", {"query": f"{request.query} {' '.join(longest)}"}
+        longer = " ".join([request.query, *longest])[-LONGEST_QUERY:]
+        yield f"with {_listed(longest, 'and')} in the query", {"query": longer}
 
 
 def _under_floor(run: Recall, row: int) -> _Loss:

@@ -3,10 +3,11 @@
 from typing import Any, get_args
 
 from django import forms
+from django.forms.fields import InvalidJSONInput
 from pydantic import ValidationError
 
 from banks.errors import Refusal
-from banks.text import clean_json
+from banks.text import parse_json
 from memories.models import Memory
 from memories.recall.request import Budget, RecallRequest
 
@@ -17,6 +18,24 @@ TAG_MODES = {
     "all_strict": "All of them",
     "exact": "Exactly these",
 }
+
+
+class ObjectField(forms.JSONField):
+    """Reads JSON as the API does. Django's own reading raises on deep nesting and on a very long number."""
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            given = parse_json((value or "").strip() or "{}")
+        except ValueError:
+            given = None
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+        if not isinstance(given, dict):
+            raise forms.ValidationError("Give a valid JSON object, in braces.")
+        return given
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return InvalidJSONInput(data or "")  # shown again as it was typed
 
 
 class RecallForm(forms.Form):
@@ -31,7 +50,7 @@ class RecallForm(forms.Form):
     )
     max_tokens = forms.IntegerField(label="Token budget", required=False)
     query_timestamp = forms.CharField(label="Asked at", required=False, help_text="Such as 2025-05-06T19:00+09:00.")
-    other = forms.JSONField(
+    other = ObjectField(
         label="Other fields",
         required=False,
         widget=forms.Textarea(attrs={"rows": 2}),
@@ -47,11 +66,6 @@ class RecallForm(forms.Form):
 
     def clean_tags(self) -> list[str]:
         return [tag.strip() for tag in self.cleaned_data["tags"].split(",") if tag.strip()]
-
-    def clean_other(self) -> Any:
-        if not isinstance(other := self.cleaned_data["other"] or {}, dict):
-            raise forms.ValidationError("Give a JSON object, in braces.")
-        return clean_json(other)
 
     def clean(self) -> None:
         if self.errors:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import regex
 from django.utils import timezone
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
 from banks.config import BankConfig
 from banks.errors import Refusal, Unprocessable
@@ -21,8 +21,12 @@ Budget = Literal["low", "mid", "high"]
 Tokens = Annotated[int, Field(ge=-(2**31), le=2**31)]
 
 
-def _has_a_word(query: str) -> str:
-    if not regex.search(r"\w", query):
+def has_a_word(query: str) -> bool:
+    return regex.search(r"\w", query) is not None
+
+
+def _worded(query: str) -> str:
+    if not has_a_word(query):
         raise ValueError("query needs at least one letter or digit")
     return query
 
@@ -33,14 +37,14 @@ class Window(BaseModel):
 
 
 class MinScores(BaseModel):
-    semantic: float | None = None
-    keyword: float | None = None
-    reranker: float | None = None
-    final: float | None = None
+    semantic: FiniteFloat | None = None
+    keyword: FiniteFloat | None = None
+    reranker: FiniteFloat | None = None
+    final: FiniteFloat | None = None
 
 
 class RecallRequest(BaseModel):
-    query: Annotated[str, Field(max_length=LONGEST_QUERY), AfterValidator(_has_a_word)]
+    query: Annotated[str, Field(max_length=LONGEST_QUERY), AfterValidator(_worded)]
     types: Annotated[list[str], Field(max_length=20)] | None = None
     budget: Budget | None = "mid"
     max_tokens: Tokens | None = 4096

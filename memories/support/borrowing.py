@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from banks.models import Bank
 from memories.models import Memory
 from memories.support.kinds import Kind, Status
-from memories.support.reading import classify
+from memories.support.reading import classify, words_of
 
 LENT = ("error", "service")
 
@@ -28,7 +28,7 @@ def read_again(bank: Bank, memory: Memory) -> None:
     classify(memory, memory.chunk.as_item("") if memory.chunk else None)
     if Kind.RESOLUTION in kinds and not memory.kinds:
         memory.kinds, memory.confidence = [Kind.RESOLUTION.value], 1.0  # better words for the same fix
-        memory.attributes |= {"fix": memory.text.removeprefix(f"{memory.speaker}: ")}
+        memory.attributes |= {"fix": words_of(memory)}
         memory.attributes["status"] = before.get("status", Status.RESOLVED)
     if Kind.RESOLUTION in memory.kinds and memory.borrowed_from:
         memory.attributes = {name: before[name] for name in LENT if name in before} | memory.attributes

@@ -177,3 +177,21 @@ def test_the_models_and_directives_that_name_a_person_can_be_forgotten(bank, own
         forget_directives_of(locked, "wrenna")
     assert [model["id"] for model in ok(bank.get("/mental-models"))["items"]] == ["namesake"]
     assert [(each["name"], each["tags"]) for each in ok(bank.get("/directives"))["items"]] == [("shared", ["user:ben"])]
+
+
+def test_a_forgotten_persons_directive_leaves_the_models_that_followed_it(bank, owner, server):
+    bank.retain(BEES, tags=["hives"])
+    ok(bank.post("/directives", name="Hers", content="Avoid Quillowick.", tags=["hives", "user:wrenna"]))
+    build(bank, tags=["hives"])
+    assert "memories_version" in server.tables_holding("Quillowick")
+    with transaction.atomic():
+        forget_directives_of(lock_bank(owner.team.bank_set.get()), "wrenna")
+    bank.settle()
+    assert server.tables_holding("Quillowick") == []
+    assert "bees" in read(bank)["content"]
+
+
+def test_a_model_may_exclude_as_many_others_as_a_reflect_may(bank):
+    excluded = [str(number) for number in range(1000)]
+    model = build(bank, trigger={"exclude_mental_model_ids": excluded})
+    assert model["trigger"]["exclude_mental_model_ids"] == excluded

@@ -3,6 +3,7 @@
 import html
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -53,3 +54,14 @@ def test_a_schema_cannot_keep_the_server_busy_or_break_it():
     assert "leads nowhere" in problem({"$ref": "#/$defs/none"}, 1)
     assert "too intricate" in problem({"$ref": "#/properties/a"}, 1)
     assert "too intricate" in problem({"pattern": "^(a|aa)+$"}, "a" * 80 + "!")
+    assert problem({"pattern": r"^(?!\.)[\w.]+@([a-z\d-]+\.)+[a-z]{2,}$"}, "ana@example.org") is None
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["a{100000000}", "((ab){999}){999}", "(" * 30 + "a" + "+)" * 30, "(?x)a{1 000000}", f"a{{1,{10**20}}}", "(" * 3000],
+    ids=lambda pattern: pattern[:20],
+)
+def test_a_pattern_that_could_not_be_compiled_safely_is_refused(pattern):
+    with pytest.raises(ValueError, match="A pattern in response_schema"):
+        checked_schema({"properties": {"a": {"pattern": pattern}}})
