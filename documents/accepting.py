@@ -98,6 +98,8 @@ def check_write(access: Access, write: Write) -> None:
         raise Refusal(f"A document id cannot be blank, '.' or '..', or longer than {MAX_DOCUMENT_ID_BYTES} bytes.")
     for item in write.items:
         check_length(access.bank, item)
+        if isinstance(item.observation_scopes, list):  # these become its observations' tags; "user:*" names nobody
+            subject_for(access, [tag for tags in item.observation_scopes for tag in tags if not tag.endswith("*")])
     if access.subject is not None and write.mode != Submission.Mode.APPEND:
         check_ownership(access.bank.documents.defer("text").filter(public_id=write.document_id).first(), access.subject)
 

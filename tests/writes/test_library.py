@@ -98,6 +98,8 @@ def test_a_key_for_one_end_user_reaches_nothing_of_anothers(bank, ana):
     assert ana.post("/documents/bo/reprocess").status_code == 404
     assert ana.post("/memories", items=[{"content": "Mine", "document_id": "bo"}]).status_code == 403
     assert ana.post("/memories", items=[{"content": "Mine", "tags": ["user:bo"]}]).status_code == 403
+    for tag, status in (("user:bo", 403), ("user:ana", 200), ("user:*", 200)):
+        assert ana.post("/memories", items=[{"content": "Mine", "observation_scopes": [[tag]]}]).status_code == status
     assert ana.patch("/documents/own", tags=["user:bo"]).status_code == 403
     assert ana.delete("/memories").status_code == 403
     assert bank.memory("van") == van
