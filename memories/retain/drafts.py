@@ -72,7 +72,7 @@ def new_draft(bank: Bank, chunk: Chunk, item: Item, text: str, sources: Sequence
         context=item.context,
         metadata=item.metadata,
         tags=item.tags,
-        mentioned_at=_said_at(item, sources),
+        mentioned_at=when_said(item, sources),
         source_keys=[statement_key(bank, statement) for statement in sources],
         source_spans=[[statement.start, statement.end] for statement in sources],
     )
@@ -128,10 +128,11 @@ def _of_statement(bank: Bank, chunk: Chunk, item: Item, statement: Statement) ->
 def _read(draft: Draft, item: Item, words: str, sources: Sequence[Statement]) -> None:
     draft.unread = words
     draft.names += speakers(sources)
-    dates = find_dates(words, _said_at(item, sources))
+    dates = find_dates(words, when_said(item, sources))
     if exact := [date for date in dates if not date.vague]:
         draft.memory.occurred_start, draft.memory.occurred_end = exact[0].period.start, exact[0].period.end
 
 
-def _said_at(item: Item, sources: Sequence[Statement]) -> datetime | None:
+def when_said(item: Item, sources: Sequence[Statement]) -> datetime | None:
+    """The time that the caller gave, or else the one that a transcript puts on the first of these."""
     return item.said_at if item.time_given or not sources else sources[0].said_at or item.said_at

@@ -19,7 +19,7 @@ from memories.llm import Brief, Fact, LanguageModel, Meter, ModelRefused, config
 from memories.models import Memory
 from memories.observations.echoes import echoes_among
 from memories.observations.scheduling import consolidate_soon
-from memories.retain.drafts import Draft, complete, new_draft, speakers, statement_key
+from memories.retain.drafts import Draft, complete, new_draft, speakers, statement_key, when_said
 from memories.retain.planning import apart_from_held, corrected_memories
 from memories.retain.storing import store_drafts
 from memories.spending import BankMeter, model_outages
@@ -66,7 +66,7 @@ def model_drafts(
     config = bank.config.with_strategy(item.strategy)
     sentences = [statement.text for statement in statements]
     facts = extract_facts(
-        model, sentences, said_at=item.said_at, context=item.context, brief=_brief(config), meter=meter
+        model, sentences, said_at=when_said(item, statements), context=item.context, brief=_brief(config), meter=meter
     )
     if config.retain_extraction_mode == "verbatim":
         return [_whole(bank, chunk, item, statements, facts)] if facts else []

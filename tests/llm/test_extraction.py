@@ -1,8 +1,14 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
-from memories.llm import Fact, ModelRefused
+from banks.models import Bank
+from documents.items import Item
+from documents.models import Chunk
+from documents.splitting import split_statements
+from memories.llm import Fact, ModelRefused, configured_model
+from memories.retain.refining import model_drafts
 from tests.llm.scripted import Reply, fact, facts_reply, sentences_of
 
 TEA = json.dumps({"facts": [fact("Ines likes tea", 0)]})
@@ -230,3 +236,13 @@ def test_labels_are_checked_against_the_banks_vocabulary(scripted, extract):
 def test_free_form_entities_can_be_turned_off_where_there_are_labels(scripted, extract, groups, entities):
     scripted.queue(labelled(("mood", "glad")))
     assert extract("Ines flew home", entity_labels=groups, allow_free_form=False)[0].entities == entities
+
+
+@pytest.mark.parametrize(("time_given", "told"), [(False, "2021-03-04T10:00"), (True, "2026-05-06T00:00")])
+def test_the_model_is_told_the_time_on_a_transcript_unless_the_caller_gave_one(scripted, meter, time_given, told):
+    text = "[2021-03-04 10:00] Ines: I moved yesterday."
+    item = Item(text=text, said_at=datetime(2026, 5, 6, tzinfo=UTC), time_given=time_given)
+    scripted.queue(facts_reply())
+    model = configured_model(scripted.environ("openai"))
+    model_drafts(model, Bank(), Chunk(source=text), item, split_statements(text, 3000), meter)
+    assert json.loads(scripted.requests[0].user)["said_at"].startswith(told)
