@@ -10,6 +10,7 @@ from uuid import UUID
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
+from banks.wire import has_real_offset
 from documents.accepting import MAX_DOCUMENT_ID_BYTES
 
 FORMAT = "hindsight-web bank"
@@ -18,7 +19,9 @@ MANIFEST = "manifest.json"
 VECTOR_NUMBERS = "<f2"
 
 
-def _within_the_calendar(moment: datetime) -> datetime:
+def _storable(moment: datetime) -> datetime:
+    if not has_real_offset(moment):
+        raise ValueError("Its offset must lie between -15:59 and +15:59")
     try:
         moment.astimezone(UTC)
     except OverflowError:
@@ -32,7 +35,7 @@ def _addressable(text: str) -> str:
     return text
 
 
-Moment = Annotated[AwareDatetime, AfterValidator(_within_the_calendar)]
+Moment = Annotated[AwareDatetime, AfterValidator(_storable)]
 Id = Annotated[str, AfterValidator(_addressable)]
 Count = Annotated[int, Field(ge=0, lt=10**9)]
 Words = Annotated[str, Field(min_length=1)]

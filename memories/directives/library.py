@@ -66,9 +66,7 @@ def delete_directive(access: Access, directive_id: UUID) -> None:
 def forget_directives_of(bank: Bank, subject: str) -> None:
     """A rule that is for other people too only loses this person's tag. The caller holds the bank's lock."""
     theirs = bank.directives.filter(subjects=[subject])
-    for directive_id in theirs.values_list(
-        "pk", flat=True
-    ):  # a mental model keeps a copy of the rules it followed
+    for directive_id in theirs.values_list("pk", flat=True):  # a mental model keeps a copy of the rules it followed
         quoting = {"based_on": {"directives": [{"id": str(directive_id)}]}}
         withhold_versions(bank, Version.objects.filter(model__bank=bank, response__contains=quoting))
     theirs.delete()

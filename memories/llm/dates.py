@@ -2,12 +2,12 @@
 
 import calendar
 import re
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, tzinfo
 
+from banks.wire import has_real_offset
 from memories.llm.replies import phrase
 
 CALENDAR_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
-WIDEST_OFFSET = timedelta(hours=15)  # "09:00-17:00" is a working day, and PostgreSQL refuses it as an offset
 
 
 def read_period(start: object, end: object, zone: tzinfo) -> tuple[datetime, datetime] | tuple[None, None]:
@@ -24,8 +24,8 @@ def _instants(text: str, zone: tzinfo) -> list[datetime]:
             instants = [datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone)]
         else:
             moment = datetime.fromisoformat(text)
-            offset = moment.utcoffset()
-            instants = [moment if offset is not None and abs(offset) < WIDEST_OFFSET else moment.replace(tzinfo=zone)]
+            # "09:00-17:00" is a working day.
+            instants = [moment if moment.tzinfo and has_real_offset(moment) else moment.replace(tzinfo=zone)]
         for instant in instants:
             instant.astimezone(UTC)  # Overflows at the calendar's ends: better here than when it is stored.
     except (ValueError, OverflowError):

@@ -1,13 +1,14 @@
 """With a language model: it says where each new fact belongs. Time, scope and evidence stay ours to keep."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from banks.config import BankConfig
 from memories.llm import LanguageModel, Meter, ModelRefused, ask
+from memories.llm.call import object_schema
 from memories.llm.replies import find_list, phrase
 from memories.observations.beliefs import Belief, Fact, Part
 from memories.observations.scopes import Scope
@@ -39,11 +40,7 @@ _FIELDS = {
 }
 
 
-def _object(properties: Mapping[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-SCHEMA = _object({"decisions": {"type": "array", "items": _object(_FIELDS)}})
+SCHEMA = object_schema(decisions={"type": "array", "items": object_schema(**_FIELDS)})
 
 
 class Decision(BaseModel):

@@ -1,47 +1,51 @@
 """How facts and observations bear on each other, for those who read them."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from django.db.models import Q
 
 from banks.access import Access
 from memories.models import Memory
 from memories.observations.models import Evidence
-from memories.search.scope import fetch, id_array
+from memories.search.scope import fetch, id_array, observation_condition
 
 MOST_SOURCES = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Standing:
-    """Where one fact stands in one observation."""
+class Observed(NamedTuple):
+    """The observation that a fact is part of, and what the fact does for it."""
 
-    observation: int
-    tags: list[str]  # the observation's, which its scope may have made fewer than the fact's
-    tokens: int  # of the observation's text
+    pk: int
+    tokens: int
     proof_count: int
-    superseded_by: int | None  # the later fact that took this one's place
+    superseded: bool  # the fact no longer holds
     echo: bool
 
     @property
     def supports(self) -> bool:
-        return self.superseded_by is None and not self.echo
+        return not (self.superseded or self.echo)
 
 
-def standing_of(access: Access, fact_ids: Iterable[int]) -> dict[int, list[Standing]]:
-    """By fact, narrowest scope first. A fact that is in no observation is left out."""
+def observations_of(
+    access: Access, fact_ids: Collection[int], tags: Q, *, only_new_words: bool = False
+) -> dict[int, Observed]:
+    """For each of these facts of the bank, its observation of the narrowest scope that matches `tags`, if any.
+
+    `only_new_words` leaves out one that would say again what a single fact says.
+    """
+    new_words = """proof_count > 1 AND NOT EXISTS (
+        SELECT FROM memories_evidence AS part WHERE part.observation_id = memories_memory.id
+        AND (SELECT text FROM memories_memory AS fact WHERE fact.id = part.fact_id) = memories_memory.text OFFSET 0)"""
     sql = f"""
-        SELECT wanted, observation_id, tags, tokens, proof_count, superseded_by, echo
+        SELECT wanted, id, tokens, proof_count, superseded_by IS NOT NULL, echo
         FROM unnest({id_array(fact_ids)}) AS wanted,
         LATERAL (SELECT * FROM memories_evidence WHERE fact_id = wanted OFFSET 0) AS evidence,
         LATERAL (
-            SELECT tags, tokens, proof_count FROM memories_memory WHERE id = observation_id AND bank_id + 0 = %(bank)s
-            AND (%(subject)s::text IS NULL OR subject = %(subject)s) OFFSET 0
-        ) AS observation ORDER BY cardinality(tags) DESC, observation_id"""
-    found: dict[int, list[Standing]] = defaultdict(list)
-    for fact_id, *standing in fetch(sql, {"bank": access.bank.pk, "subject": access.subject}):
-        found[fact_id].append(Standing(*standing))
-    return dict(found)
+            SELECT id, tokens, proof_count, tags FROM memories_memory WHERE id = evidence.observation_id
+            AND {observation_condition(access, tags)} AND {new_words if only_new_words else "TRUE"} OFFSET 0
+        ) AS observation ORDER BY cardinality(tags), id DESC"""
+    return {fact: Observed(*observed) for fact, *observed in fetch(sql)} if fact_ids else {}
 
 
 def source_ids(access: Access, observation_ids: Iterable[int], most: int = MOST_SOURCES) -> dict[int, list[int]]:

@@ -11,17 +11,17 @@ from django.db.models import Q
 from banks.access import Access
 from memories.inference.loading import can_read, embedder, reranker
 from memories.models import Memory
+from memories.observations.standing import observations_of
 from memories.recall.candidates import Candidates, find_candidates
 from memories.recall.clock import Clock
-from memories.recall.observed import best_sources, observations_of
 from memories.recall.policy import policy_parts
 from memories.recall.pool import Column, Pool, load_pool
 from memories.recall.query import Query, understand
 from memories.recall.request import RecallRequest
-from memories.recall.selection import Contender, collapse, favour_current, fit_budget
+from memories.recall.selection import Contender, best_sources, collapse, favour_current, fit_budget
 from memories.recall.signals import Signals, measure
 from memories.recall.weights import WEIGHTS
-from memories.search.scope import FACT_TYPES, Scope, fetch, id_array, observation_condition, open_scope
+from memories.search.scope import FACT_TYPES, Scope, fetch, id_array, open_scope
 from memories.support.kinds import kind_filter
 from memories.support.standing import standings_of
 from memories.tags import tag_filter
@@ -126,21 +126,19 @@ def _apply_policy(access: Access, run: Recall, rows: list[int]) -> list[int]:
 
 
 def _add_observations(access: Access, run: Recall) -> None:
+    """They are not indexed: each is found through its facts, and takes the best one's score."""
     request, pool, types = run.request, run.pool, run.request.wanted_types()
     preferred = request.prefers_observations(access.bank.config)
     unwanted = {row for row in run.ranked if pool.types[row] not in types}
-    by_fact = observations_of(
-        [pool.ids[row] for row in run.ranked],
-        observation_condition(access, run.tags),
-        only_new_words=not (preferred or unwanted),
-    )
+    fact_ids = [pool.ids[row] for row in run.ranked]
+    by_fact = observations_of(access, fact_ids, run.tags, only_new_words=not (preferred or unwanted))
     observed = {row: by_fact[pool.ids[row]] for row in run.ranked if pool.ids[row] in by_fact}
     if preferred:  # but a question about the past is answered by what held then
         unwanted |= {row for row, each in observed.items() if not (each.superseded and run.query.window)}
     elif unwanted:
         observed = {row: each for row, each in observed.items() if row in unwanted}
 
-    sources = best_sources(run.ranked, observed)
+    sources = best_sources(run.ranked, {row: each.pk for row, each in observed.items()})
     run.sources = dict(enumerate(sources, len(pool.ids)))
     run.pool = pool.with_copies(sources)
     run.parts = {name: np.append(values, values[sources]) for name, values in run.parts.items()}

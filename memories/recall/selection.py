@@ -54,6 +54,15 @@ def collapse(rows: Sequence[int], identities: Sequence[Hashable]) -> tuple[list[
     return list(best.values()), {row: best[identities[row]] for row in rows if best[identities[row]] != row}
 
 
+def best_sources(rows: Sequence[int], observation_ids: Mapping[int, int]) -> list[int]:
+    """The first row that leads to each observation."""
+    first: dict[int, int] = {}
+    for row in rows:
+        if row in observation_ids:
+            first.setdefault(observation_ids[row], row)
+    return list(first.values())
+
+
 def fit_budget(rows: Sequence[int], tokens: Mapping[int, int] | Sequence[int], budget: int) -> list[int]:
     """Text is never cut: what does not fit is skipped. If nothing fits, the best result comes whole."""
     fitting, left = [], budget

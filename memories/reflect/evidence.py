@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import regex
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import OuterRef, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
 
 from banks.access import Access
 from memories.inference.loading import can_read, reranker
 from memories.models import Memory, MemoryQuerySet
 from memories.observations.models import Evidence
-from memories.observations.standing import source_ids, standing_of
+from memories.observations.standing import observations_of, source_ids
 from memories.recall.pipeline import Recall, recall
 from memories.reflect.request import ReflectRequest
 from memories.search.methods import count_terms, rarity
@@ -180,12 +180,11 @@ def _with_beliefs(
     access: Access, request: ReflectRequest, facts: Sequence[Finding], *, asks_of_a_time: bool
 ) -> list[Finding]:
     """An observation takes the place of the facts that repeat it. A superseded fact follows what replaced it."""
-    standings = standing_of(access, [each.memory.pk for each in facts])
-    beliefs = {fact: found[0] for fact, found in standings.items()}
+    beliefs = observations_of(access, [each.memory.pk for each in facts], Q())
     has_observations = request.allows(Memory.Type.OBSERVATION)
     has_facts = request.fact_types is None or set(request.fact_types) != {Memory.Type.OBSERVATION}
-    changed = {belief.observation for belief in beliefs.values() if not belief.supports}
-    telling = changed | {each.observation for each in beliefs.values() if each.proof_count > 1 or not has_facts}
+    changed = {belief.pk for belief in beliefs.values() if not belief.supports}
+    telling = changed | {each.pk for each in beliefs.values() if each.proof_count > 1 or not has_facts}
     # What speaks for each belief: its observation or, where those are not wanted, its latest fact.
     voices = {each: each for each in telling}
     if not has_observations:
@@ -196,8 +195,8 @@ def _with_beliefs(
     findings: dict[int, Finding] = {}
     for fact in facts:
         belief = beliefs.get(fact.memory.pk)
-        voice = loaded.get(voices.get(belief.observation, 0)) if belief else None
-        outdated = belief is not None and belief.superseded_by is not None
+        voice = loaded.get(voices.get(belief.pk, 0)) if belief else None
+        outdated = belief is not None and belief.superseded
         current = [replace(fact, memory=voice.memory, sources=voice.sources)] if voice else []
         itself = [replace(fact, outdated=outdated)] if has_facts and (outdated or not voice) else []
         for finding in itself + current if asks_of_a_time else current + itself:

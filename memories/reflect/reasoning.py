@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memories.llm import LanguageModel, ModelRefused, TooLong, reflection
+from memories.recall.request import has_a_word
 from memories.reflect import traits
 from memories.reflect.answer import DO_NOT_KNOW, Answer
 from memories.reflect.confidence import assess, why_not_known
@@ -18,7 +19,6 @@ STEPS = {"low": 5, "mid": 10, "high": 20}
 EVIDENCE_TOKENS = {"low": 6000, "mid": 10_000, "high": 16_000}
 FEWEST_EVIDENCE_TOKENS = 500
 MOST_MEMORIES = 400
-A_SEARCH = 16
 MODELS_LISTED = 20
 UNCITED = 'Your last answer was empty, or cited no id from "memories". Cite the memories that you use, or decline.'
 
@@ -110,7 +110,7 @@ def _search(inquiry: Inquiry, dossier: Dossier, tool: str, query: str) -> bool:
     """False if there is nothing new to ask."""
     tool = tool if tool in reflection.SEARCHES else "recall"
     asked = {"action": tool, "query": query[: reflection.LONGEST_SEARCH]}
-    if asked in dossier.searches or not any(map(str.isalnum, query)):
+    if asked in dossier.searches or not has_a_word(query):
         return False
     dossier.searches.append(asked)
     if tool == "recall":

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any, Literal
 
-import regex
 from django.db.models import Q
 from pydantic import AfterValidator, BaseModel, Field
 
@@ -11,7 +10,7 @@ from banks.tag_groups import TagGroup
 from banks.tags import TagMatch
 from banks.wire import Tags
 from memories.llm.schemas import checked_schema
-from memories.recall.request import Budget, RecallRequest
+from memories.recall.request import Budget, RecallRequest, has_a_word
 from memories.search.scope import FACT_TYPES
 from memories.tags import tag_filter
 
@@ -19,7 +18,7 @@ LONGEST_QUERY = 200_000
 
 
 def _worded(query: str) -> str:
-    if not regex.search(r"\w", query):
+    if not has_a_word(query):
         raise ValueError("A question needs at least one letter or digit")
     return query.strip()
 

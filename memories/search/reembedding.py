@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from banks.access import lock_bank
 from banks.errors import NotFound
-from banks.models import Bank, Operation, Worker
+from banks.models import Bank, Operation
 from banks.operations import queue
 from banks.operations.jobs import Interrupted, Job, Postponed
 from memories.inference.loading import embedder
@@ -45,7 +45,7 @@ def follow_embedding_model() -> None:
     if not runs_current_model():
         return
     under_way = _operations().filter(status__in=Operation.OPEN)
-    workers = Worker.objects.filter(seen_at__gt=timezone.now() - queue.WORKER_OVERDUE).count()
+    workers = queue.living_workers().count()
     _queue_banks(max(workers, 1) - under_way.count())
 
 

@@ -106,7 +106,7 @@ def test_an_erased_word_leaves_every_version_and_the_model_is_rebuilt(bank, serv
     bank.retain("Marta Okafor keeps Featherstone ducks on a rooftop.", document_id="ducks")
     refresh(bank)
     refresh(bank)
-    assert "memories_version" in str(server.tables_holding("Featherstone"))
+    assert "public.memories_version" in str(server.tables_holding("Featherstone"))
     with worker_paused():
         ok(bank.delete(f"/memories/{bank.memory('ducks')['id']}"))
         assert (read(bank)["content"], read(bank)["is_withheld"]) == ("", True)
@@ -183,7 +183,7 @@ def test_a_forgotten_persons_directive_leaves_the_models_that_followed_it(bank, 
     bank.retain(BEES, tags=["hives"])
     ok(bank.post("/directives", name="Hers", content="Avoid Quillowick.", tags=["hives", "user:wrenna"]))
     build(bank, tags=["hives"])
-    assert "memories_version" in server.tables_holding("Quillowick")
+    assert "public.memories_version" in server.tables_holding("Quillowick")
     with transaction.atomic():
         forget_directives_of(lock_bank(owner.team.bank_set.get()), "wrenna")
     bank.settle()
