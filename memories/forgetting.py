@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from banks.access import Access, lock_bank
 from banks.models import Bank, Operation
@@ -97,7 +97,10 @@ def _open_to(subject: str | None, submissions: QuerySet[Submission]) -> QuerySet
     """A caller who is limited to one end user cannot withdraw a write that holds anyone else's text."""
     if subject is None:
         return submissions
-    held = submissions.values_list("pk", "items")
+    documents = Document.objects.filter(bank=OuterRef("bank"), public_id=OuterRef("document_id"))
+    # A reprocess has no items: the text that it holds is its document's.
+    of_others = Q(Exists(documents.exclude(subject=subject)), mode=Submission.Mode.REPROCESS)
+    held = submissions.exclude(of_others).values_list("pk", "items")
     return submissions.filter(pk__in=[pk for pk, items in held if all(item["subject"] == subject for item in items)])
 
 

@@ -92,6 +92,17 @@ def test_a_bank_out_of_reach_looks_like_no_bank(bank, caller):
     assert ok(bank.get("/profile"))["name"] == "notes"
 
 
+def test_a_queued_reprocess_goes_only_with_its_own_end_users_deletion(bank, caller, worker_paused):
+    bank.retain("I keep bees.", document_id="bees", tags=["user:maya"])
+    maya, tomas = (BankApi(caller("member", subject=name), bank.id) for name in ("maya", "tomas"))
+    with worker_paused():
+        queued = ok(bank.post("/documents/bees/reprocess"))["operation_id"]
+        assert tomas.delete("/documents/bees").status_code == 404
+        assert bank.operation(queued)["status"] == "pending"
+        ok(maya.delete("/documents/bees"))
+        assert bank.operation(queued)["status"] == "cancelled"
+
+
 def test_two_teams_keep_the_same_bank_id_apart(bank, caller):
     bank.retain("Maya keeps bees.", document_id="hobby")
     memory = bank.memory("bees")
