@@ -18,6 +18,7 @@ from banks.models import ApiKey, Bank, EndUserLink, Membership
 from banks.roles import Permission, Role
 from banks.tags import subject_of
 from banks.throttle import Throttle
+from documents.models import Message
 
 SECRET_PARAMETER = "secret"
 SHORTEST, USUAL, LONGEST = 60, 3600, 7 * 24 * 3600  # seconds
@@ -52,7 +53,7 @@ def create_link(access: Access, new: NewLink) -> tuple[EndUserLink, str]:
     """Returns the link and its path, which holds the secret and cannot be shown again."""
     bank, grant = access.bank, access.actor.grant
     if new.tag is None and is_shared(bank):
-        raise Conflict("This bank holds the memories of several end users, so a link must name one of them by tag.")
+        raise Conflict("This bank holds the text of several end users, so a link must name one of them by tag.")
     secret = secrets.token_hex(24)
     link = EndUserLink.objects.create(
         team_id=bank.team_id,
@@ -78,8 +79,11 @@ def subject_named(bank: Bank, tag: str) -> str:
 
 
 def is_shared(bank: Bank) -> bool:
-    ends = bank.memories.filter(subject__isnull=False).aggregate(first=Min("subject"), last=Max("subject"))
-    return bool(ends["first"] != ends["last"])
+    """Messages count too: one that is kept for its history alone has no memories."""
+    subjects: set[str | None] = set()
+    for rows in (bank.memories.all(), Message.objects.filter(bank=bank)):
+        subjects.update(rows.filter(subject__isnull=False).aggregate(Min("subject"), Max("subject")).values())
+    return len(subjects - {None}) > 1
 
 
 def open_links(access: Access) -> QuerySet[EndUserLink]:

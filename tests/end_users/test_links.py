@@ -67,6 +67,14 @@ def test_a_link_must_say_whose_it_is(server, bank, http, person, closing):
     assert bank.post("/end-user-links", whole_bank=True).status_code == 409
 
 
+def test_a_bank_is_shared_even_if_the_second_person_has_only_messages(bank, person):
+    bank.retain("I keep bees.", tags=["user:mara"])
+    everything = person(whole_bank=True)
+    ok(bank.post("/conversations/chat/messages", role="user", content="I sail.", tags=["user:tomas"], remember=False))
+    assert everything.get(f"{everything.home}download/").status_code == 410
+    assert bank.post("/end-user-links", whole_bank=True).status_code == 409
+
+
 def test_an_admin_makes_and_revokes_a_link_and_forgets_a_person(bank, admin, visit):
     bank.retain("I grow okra.", tags=["user:mara"])
     page, fields = "/banks/notes/end-users/", {"whose": "tag", "expires_in": 900}
