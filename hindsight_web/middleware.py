@@ -109,8 +109,8 @@ def _check_address(request: HttpRequest) -> None:
             raise Refusal("This server does not answer to that name. Add it to HINDSIGHT_ALLOWED_HOSTS.") from None
     if "\x00" in request.path:
         raise Refusal("An id in the address cannot contain a NUL character.")
-    if "%00" in (query := request.META.get("QUERY_STRING", "")):
-        request.GET = QueryDict(query.replace("%00", ""))
+    if "%00" in request.META.get("QUERY_STRING", ""):  # encoded anew first, or "%%0000" would leave another
+        request.GET = QueryDict(request.GET.urlencode().replace("%00", ""))
     raw_path = getattr(request, "scope", {}).get("raw_path")
     if raw_path and request.path.startswith(API_PREFIX):
         # The document "book%2Fchunks" is not the chunk list of "book", so "/" and "%" stay encoded until routed.

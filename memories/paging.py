@@ -1,7 +1,7 @@
 """Pages of memories by cursor, so that the last page costs what the first does."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Self
 
 from django.db.models import F, Func, IntegerField, Value
@@ -25,7 +25,7 @@ class Cursor:
         moment, _, pk = text.partition("_")
         try:
             said_at = datetime.fromisoformat(moment) if moment else None
-            if (said_at and not said_at.tzinfo) or not 0 < int(pk) < 2**63:
+            if (said_at and said_at.tzinfo != UTC) or not 0 < int(pk) < 2**63:
                 raise ValueError(text)
         except ValueError:
             raise Refusal("This link to a page of memories is incomplete. Start again from the newest.") from None

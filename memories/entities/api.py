@@ -10,6 +10,7 @@ from banks.errors import Unprocessable
 from banks.roles import Permission
 from banks.tag_groups import TagGroup
 from banks.tags import TagMatch
+from banks.text import parse_json
 from banks.wire import BANK, ApiRequest, Limit, Moment, PageOut, Paging, parse_uuid
 from memories.entities.listing import Seen, describe, find_entity, in_order_of, links_between, tally_entities
 from memories.tags import tag_filter
@@ -25,9 +26,10 @@ class TagQuery(BaseModel):
 
     def within(self, access: Access) -> Q:
         try:
-            groups = TAG_GROUPS.validate_json(self.tag_groups) if self.tag_groups else None
-        except ValidationError as error:
-            raise Unprocessable(f"tag_groups must be a JSON list of groups. {error.errors()[0]['msg']}.") from None
+            groups = TAG_GROUPS.validate_python(parse_json(self.tag_groups)) if self.tag_groups else None
+        except ValueError as error:
+            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+            raise Unprocessable(f"tag_groups must be a JSON list of groups. {cause}.") from None
         return tag_filter(access, self.tags, self.tags_match, groups)
 
 

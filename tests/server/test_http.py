@@ -139,7 +139,20 @@ def test_a_validation_error_says_where_and_echoes_the_input(bank):
     assert problem(bank.post("/memories", items=items)) == (["body", "items", 1, "content"], {"context": "chat"})
 
 
+def test_an_offset_that_the_database_cannot_hold_is_refused(bank):
+    ok(bank.get("/memories/list", start_date="2025-01-01T10:00:00-15:59"))
+    for moment in ("2025-01-01T10:00:00-16:00", "2025-01-01T10:00:00+01:00:00.5"):
+        listing = bank.get("/memories/list", start_date=moment)
+        retaining = bank.post("/memories", items=[{"content": "Mara moved to Ghent.", "timestamp": moment}])
+        for response in (listing, retaining):
+            assert response.status_code in (400, 422)
+            assert "no time zone" in response.text
+
+
 def test_characters_that_the_database_cannot_hold_are_dropped_or_refused(bank, http):
     assert ok(http.put(bank.path, content=rb'{"name": "No\u0000te\ud800s"}'))["name"] == "Notes"
     assert ok(http.get("/v1/default/banks?q=no%00tes"))["total"] == 1
+    assert ok(http.get("/v1/default/banks?q=%%0000"))["total"] == 0
     assert bank.get("/documents/a%00b").status_code == 400
+    assert ok(bank.get("/entities", tag_groups=r'[{"tags": ["a\u0000"]}]'))["total"] == 0
+    assert bank.get("/entities", tag_groups="[{").status_code == 422
