@@ -25,6 +25,7 @@ from psycopg.conninfo import make_conninfo
 
 from banks.errors import Refusal
 from hindsight_web import database, state
+from hindsight_web.files import private_file
 from hindsight_web.monitoring import RELEASE
 from hindsight_web.secret import is_the_secret_key
 
@@ -44,7 +45,7 @@ def back_up(path: Path) -> bool:
     """One consistent snapshot, of the schema as it is. Returns whether the secret key is in it."""
     if path.exists():
         raise Refusal(f"{path} exists. Choose another name, so that one backup never destroys another.")
-    with _new_private_file(path) as file, database.started_if_need_be(), database.connect() as direct:
+    with private_file(path) as file, database.started_if_need_be(), database.connect() as direct:
         if "banks_installation" not in _tables(direct):
             raise Refusal("The database's schema `public` holds nothing of hindsight-web's. Check the settings.")
         with database.pool_closed_afterwards():
@@ -80,21 +81,6 @@ def restore(path: Path, *, replace: bool) -> bool:
         with database.pool_closed_afterwards():
             database.migrate()
             return is_the_secret_key(settings.CHOSEN_SECRET_KEY or key or settings.SECRET_KEY)
-
-
-@contextmanager
-def _new_private_file(path: Path) -> Iterator[IO[bytes]]:
-    """It gets its name only once it is whole."""
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".unfinished-") as folder:
-            (unfinished := Path(folder, path.name)).touch(mode=0o600)
-            with unfinished.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.rename(path)
-    except OSError as error:
-        raise Refusal(f"{path} could not be written ({error.strerror}).") from None
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.core.management.base import BaseCommand
@@ -10,6 +9,7 @@ from banks.errors import Refusal
 from banks.roles import Permission
 from banks.templatetags.dashboard import counted
 from hindsight_web.database import shared_database
+from hindsight_web.files import private_file
 from hindsight_web.management.moving import add_team_option, owner_of, record_move
 from memories.archive.exporting import export_bank
 from memories.archive.format import DocumentRecord, FactRecord
@@ -29,16 +29,8 @@ class Command(BaseCommand):
             raise Refusal(f"{file} is not an ordinary file. Name the archive, as in bank.zip.")
         with shared_database():
             access = open_bank(owner_of(team), bank, to=Permission.CONFIGURE)
-            try:
-                # An export that fails leaves an earlier archive of that name as it was.
-                with TemporaryDirectory(dir=file.parent) as folder:
-                    unfinished = Path(folder, "archive")
-                    unfinished.touch(mode=0o600)
-                    with unfinished.open("wb") as opened:
-                        counts = export_bank(access, opened).counts
-                    unfinished.replace(file)
-            except OSError as error:
-                raise Refusal(f"{file} cannot be written ({error.strerror}).") from None
+            with private_file(file) as opened:
+                counts = export_bank(access, opened).counts
             record_move("export_bank", access)
         documents, facts = counted(counts[DocumentRecord.FILE], "document"), counted(counts[FactRecord.FILE], "fact")
         self.stdout.write(f"Wrote {file}, with {documents} and {facts}.")
