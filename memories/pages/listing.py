@@ -128,4 +128,6 @@ def _menus(filters: Filters) -> dict[str, Any]:
 
 
 def _processing(access: Access) -> int:
-    return visible_operations(access).filter(status__in=Operation.OPEN).count()
+    """Only work that adds to the list. A mental model's refresh may wait for hours."""
+    operations = visible_operations(access).filter(status__in=Operation.OPEN)
+    return operations.exclude(kind__in=[Operation.Kind.REFRESH_MODEL, Operation.Kind.REEMBED]).count()

@@ -1,12 +1,15 @@
 import csv
 import io
+from datetime import timedelta
 from itertools import pairwise
 from urllib.parse import urlencode
 
 import pytest
+from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from banks.models import ApiKey, Operation
 from banks.spreadsheets import cell
 from memories.text_search import TextSearch
 from tests.pages.reading import queries, read, rows
@@ -72,13 +75,37 @@ def test_each_filter_narrows_the_list(client, bank):
 
 @pytest.mark.parametrize(
     ("query", "reason"),
-    [("from=3 May", "2026-05-03"), ("type=rumour", "world"), ("older=x", "newest"), ("q=" + "a" * 501, "500")],
-    ids=["date", "type", "cursor", "length"],
+    [
+        ("from=3 May", "2026-05-03"),
+        ("type=rumour", "world"),
+        ("older=x", "newest"),
+        ("older=2026-05-03T10:00-20:00_7", "newest"),
+        ("q=" + "a" * 501, "500"),
+    ],
+    ids=["date", "type", "cursor", "offset", "length"],
 )
 def test_a_mistyped_address_names_the_cause(client, bank, query, reason):
     response = client.get(f"{LIST}?{query}")
     assert response.status_code == 400
     assert reason in response.text
+
+
+def test_a_refresh_that_waits_is_not_called_a_write(client, bank, owner):
+    later = {"bank": owner.team.bank_set.get(), "run_after": timezone.now() + timedelta(hours=1)}
+    Operation.objects.create(kind=Operation.Kind.REFRESH_MODEL, **later)
+    Operation.objects.create(kind=Operation.Kind.RETAIN, **later)
+    assert "1 write is still being processed" in client.get(LIST).text
+
+
+def test_a_long_list_leads_from_page_to_page_beside_an_open_panel(client, owner):
+    ApiKey.objects.bulk_create(
+        ApiKey(team=owner.team, creator=owner.user, role="viewer", name="Agent", digest=f"{owner.pk}-{number}")
+        for number in range(51)
+    )
+    first = read(client, f"/team/keys/{owner.team.apikey_set.first().pk}/").select_one(".pagination")
+    assert first.span.text == "Keys 1–50 of 51"
+    assert first.a["href"] == "/team/keys/?page=2"
+    assert read(client, first.a["href"]).select_one(".pagination a").text == "Previous"
 
 
 def test_pages_cover_every_memory_once_in_both_directions_at_a_fixed_cost(client, bank, http):

@@ -13,7 +13,7 @@ from tests.writes.reading import store
 
 @pytest.mark.parametrize(
     ("bank_id", "document_id"),
-    [("team::ops::ana@example.org", "wiki/setup?.md"), ("заметки 2", "a%2Fb"), ("100%", "book/chunks")],
+    [("team::ops::ana@example.org", "wiki/setup?.md"), ("заметки #2?", "a%2Fb"), ("100%", "book/chunks")],
 )
 def test_every_kind_of_link_in_a_bank_leads_to_a_page(client, http, bank_id, document_id):
     store(BankApi(http, bank_id), "upload", "Mara Lindqvist moved to Ghent.", document_id)
