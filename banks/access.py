@@ -10,6 +10,7 @@ from banks.models import ApiKey, Bank, EndUserLink, Membership
 from banks.roles import Permission, Role
 
 MAX_BANK_ID_BYTES = 192
+KEY_LABEL = "Key: "  # saved recalls tell an agent from a teammate by it
 
 
 @dataclass(slots=True)
@@ -40,7 +41,7 @@ class Actor:
     def label(self) -> str:
         if isinstance(self.grant, EndUserLink):
             return "An end user"
-        return f"Key: {self.grant.name}" if isinstance(self.grant, ApiKey) else self.grant.user.email
+        return KEY_LABEL + self.grant.name if isinstance(self.grant, ApiKey) else self.grant.user.email
 
     @property
     def subject(self) -> str | None:

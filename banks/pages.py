@@ -11,6 +11,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.csrf import rotate_token
 from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from banks.access import Access, Actor, open_bank
 from banks.models import Membership
@@ -72,6 +73,11 @@ def htmx_target(request: HttpRequest) -> str:
 def go_to(request: HttpRequest, url: str) -> HttpResponse:
     """Load a whole page. htmx would follow a plain redirect itself, and put that page inside this one."""
     return HttpResponse(headers={"HX-Redirect": url}) if is_htmx(request) else redirect(url)
+
+
+def local_address(given: str, *, otherwise: str) -> str:
+    """A way back that a form or a link supplies, unless it would leave this site."""
+    return given if given.startswith("/") and url_has_allowed_host_and_scheme(given, None) else otherwise
 
 
 def render_dialog(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:

@@ -5,11 +5,10 @@ from datetime import timedelta
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from banks.access import Actor
-from banks.pages import is_htmx, team_page
+from banks.pages import is_htmx, local_address, team_page
 from banks.profiles import search_banks
 from hindsight_web.navigation import BANK_PAGES
 
@@ -32,8 +31,7 @@ def switch_bank(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @require_POST
 def set_theme(request: HttpRequest) -> HttpResponse:
-    back = request.POST.get("next", "")
-    response = redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "/")
+    response = redirect(local_address(request.POST.get("next", ""), otherwise="/"))
     if (theme := request.POST.get("theme", "")) in ("light", "dark"):
         response.set_cookie("theme", theme, max_age=timedelta(days=365), samesite="Lax")
     else:

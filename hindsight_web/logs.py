@@ -45,7 +45,7 @@ def configuration(level: str, *, as_json: bool) -> dict[str, Any]:
         "loggers": {
             **{package: {"level": level} for package in OUR_PACKAGES},
             "django": {"handlers": [], "level": "ERROR"},
-            "django.request": {"level": "CRITICAL"},  # RequestMiddleware logs these, by route rather than by path
+            "django.request": {"level": "CRITICAL"},  # MonitoringMiddleware logs these, by route and not by path
         },
     }
 

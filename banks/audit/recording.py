@@ -48,7 +48,7 @@ def record_request(request: HttpRequest, status: int) -> None:
 
 
 def record(actor: Actor, action: str, outcome: Outcome = Outcome.DONE, **fields: Any) -> None:
-    """For a way in that does not pass Django's middleware. The bank is the one that the gate was last asked for."""
+    """Also for what `record_request` cannot see. The bank is the one that the gate was last asked for."""
     grant, trail = actor.grant, actor.trail
     fields |= {"bank_id": trail.bank_id, "bank_pk": trail.bank_pk, "detail": trail.detail}
     _write([grant.team_id], caller=actor.label, caller_id=caller_id(grant), action=action, outcome=outcome, **fields)

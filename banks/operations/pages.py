@@ -10,13 +10,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from banks.access import Access
 from banks.models import Operation
 from banks.operations import control, queue
-from banks.pages import bank_page, go_to
+from banks.pages import bank_page, go_to, local_address
 from banks.roles import Permission
 
 Status = Operation.Status
@@ -93,9 +92,7 @@ def _spending(access: Access) -> dict[str, int]:
 
 def _way_back(request: HttpRequest, access: Access) -> str:
     asked = request.POST.get("next") or request.GET.get("next", "")
-    if asked.startswith("/") and url_has_allowed_host_and_scheme(asked, allowed_hosts=None):
-        return asked
-    return reverse("operations", args=[access.bank.public_id])
+    return local_address(asked, otherwise=reverse("operations", args=[access.bank.public_id]))
 
 
 urlpatterns = [

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import IntegrityError, connection, transaction
 from django.db.models import Q
 
-from banks.access import Access, lock_bank
+from banks.access import KEY_LABEL, Access, lock_bank
 from banks.errors import NotFound
 from banks.models import Bank
 from memories.end_users.models import UncountedUse
@@ -33,7 +33,7 @@ _ADD_RUNS = f"""
     ), given AS (
         SELECT id AS answer, created_at AS at, line.memory
         FROM runs, jsonb_to_recordset(report -> 'lines') AS line (memory bigint, returned boolean)
-        WHERE line.returned AND starts_with(caller, 'Key: ')
+        WHERE line.returned AND starts_with(caller, '{KEY_LABEL}')
     ) {_ADD}"""
 _ADD_OTHERS = f"""
     WITH uses AS (

@@ -5,15 +5,13 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from banks.access import Access
+from banks.access import KEY_LABEL, Access
 from banks.pages import bank_page, is_htmx
 from banks.roles import Permission
 from documents.models import Document
 from memories.pages.guides import guides_for
 from memories.pages.snippets import server_address
 from memories.recall.runs import visible_runs
-
-BY_A_KEY = "Key: "  # how the label of such an actor begins
 
 
 @bank_page(Permission.READ)
@@ -30,8 +28,8 @@ def connect(request: HttpRequest, access: Access) -> HttpResponse:
 
 def _signs_of_an_agent(access: Access) -> dict[str, Any]:
     """A saved recall says who asked. A document does not say who wrote it."""
-    if run := visible_runs(access).filter(caller__startswith=BY_A_KEY).only("caller", "created_at").first():
-        return {"state": "recalled", "run": run, "key_name": run.caller.removeprefix(BY_A_KEY)}
+    if run := visible_runs(access).filter(caller__startswith=KEY_LABEL).only("caller", "created_at").first():
+        return {"state": "recalled", "run": run, "key_name": run.caller.removeprefix(KEY_LABEL)}
     writes = Document.objects.visible_to(access).order_by("-updated_at").values_list("updated_at", flat=True)
     if written_at := writes.first():
         return {"state": written_at.isoformat(), "written_at": written_at}

@@ -64,16 +64,16 @@ class Filters:
 
     @cached_property
     def wanted(self) -> MemoryFilter:
-        search, kind = typed_search(self.given), self.given.get("type")
-        if kind and kind not in Memory.Type.values:
+        search, memory_type, kind = typed_search(self.given), self.given.get("type"), self.given.get("kind")
+        if memory_type and memory_type not in Memory.Type.values:
             raise Refusal(f"The type must be one of {', '.join(Memory.Type.values)}.")
-        if self.given.get("kind") not in (None, *Kind):
+        if kind not in (None, *Kind):
             raise Refusal(f"The kind must be one of {', '.join(Kind)}.")
         first, last = self._day("from"), self._day("to")
         return MemoryFilter(
             search=search,
-            type=kind,
-            kind=self.given.get("kind"),
+            type=memory_type,
+            kind=kind,
             retired="retired" in self.given,
             tags=self.given.getlist("tag"),
             tags_match="all_strict",
@@ -83,7 +83,7 @@ class Filters:
             entity_name="" if self._entity_id else self.given.get("entity", ""),
             said_from=datetime.combine(first, time.min, UTC) if first else None,
             said_until=datetime.combine(last, time.max, UTC) if last else None,
-            hide_restatements=not kind,
+            hide_restatements=not memory_type,
         )
 
     @cached_property

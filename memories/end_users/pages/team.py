@@ -6,7 +6,7 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,6 +17,7 @@ from banks.errors import NotFound, Refusal
 from banks.pages import absolute_url, bank_page, render_as, render_dialog
 from banks.pauses import paused_among
 from banks.roles import Permission
+from banks.templatetags.dashboard import counted
 from memories.end_users import links
 from memories.end_users.forgetting import count_held, remove_end_user
 from memories.models import Memory
@@ -83,17 +84,18 @@ def forget(request: HttpRequest, access: Access) -> HttpResponse:
         context = {"subject": subject, "held": dict(count_held(access.bank, subject))}
         return render(request, "end_users/team/forget.html", context)
     count = remove_end_user(access, subject).memories
-    messages.success(request, f"Forgot that person: {count:,} {'memory' if count == 1 else 'memories'} erased.")
+    messages.success(request, f"Forgot that person: {counted(count, 'memory,memories')} erased.")
     return redirect("end_users", access.bank.public_id)
 
 
 def _listing(request: HttpRequest, access: Access) -> dict[str, Any]:
     typed, prefix = request.GET.get("q", "").strip(), access.bank.config.subject_tag_prefix
-    facts = Memory.objects.visible_to(access).facts().filter(subject__icontains=typed.removeprefix(prefix))
+    matching = Q(subject__icontains=typed.removeprefix(prefix))
+    facts = Memory.objects.visible_to(access).facts().filter(matching)
     people = facts.values("subject").annotate(memories=Count("pk"), last=Max("created_at")).order_by("-last", "subject")
     page = Paginator(people, PAGE_LENGTH).get_page(request.GET.get("page"))
     paused = paused_among(access.bank, [None, *(person["subject"] for person in page)])
-    open_links = links.open_links(access).filter(**{"subject__icontains": typed.removeprefix(prefix)} if typed else {})
+    open_links = links.open_links(access).filter(matching if typed else Q())
     return {
         "page": page,
         "typed": typed,
