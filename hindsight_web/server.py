@@ -128,6 +128,6 @@ def _announce(host: str, port: int) -> None:
     place = "the database of DATABASE_URL" if settings.DATABASE_URL else settings.DATA_DIR
     print(f"hindsight-web is running at {url}, with its data in {place}. Ctrl-C stops it.", flush=True)
     if needs_owner():
-        link = url + reverse("setup", args=[setup_token()])
+        link = (settings.PUBLIC_URL or url) + reverse("setup", args=[setup_token()])
         print(f"\nOpen this one-time link to create the owner's account:\n\n    {link}\n", flush=True)
     connection.close()

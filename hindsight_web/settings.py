@@ -98,7 +98,7 @@ if _public := _address("HINDSIGHT_PUBLIC_URL", "https://memory.example.org, with
     if _public.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
         SECURE_SSL_HOST = _public.netloc
-        SECURE_REDIRECT_EXEMPT = [r"^(v1/|health|version|metrics)"]  # agents and probes behind the proxy
+        SECURE_REDIRECT_EXEMPT = [r"^(v1/|mcp|health|version|metrics)"]  # agents and probes behind the proxy
         SECURE_HSTS_SECONDS = 365 * 24 * 3600
         SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 

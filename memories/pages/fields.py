@@ -9,8 +9,8 @@ from banks.access import check_bank_id
 from banks.config import server_config
 from banks.errors import Refusal
 
-MOST_TAGS = 20
-LONGEST_TAG = 200
+MOST_TAGS = 200
+LONGEST_TAG = 256
 
 TRAIT_STEPS = {
     "skepticism": [

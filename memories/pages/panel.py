@@ -1,11 +1,12 @@
 """The panel beside the list: adding a memory, and inspecting, correcting, retiring and restoring one."""
 
-from datetime import UTC, datetime, time
+from datetime import UTC, date, datetime, time
 from typing import Any
 from uuid import UUID, uuid4
 
 from django import forms
 from django.contrib import messages
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -39,7 +40,9 @@ def _type_field() -> forms.ChoiceField:
 
 
 def _day_field(label: str) -> forms.DateField:
-    return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"))
+    widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+    years = [MinValueValidator(date(1000, 1, 1)), MaxValueValidator(date(9000, 12, 31))]
+    return forms.DateField(label=label, required=False, widget=widget, validators=years)
 
 
 class AddForm(forms.Form):

@@ -19,6 +19,10 @@ def take_back(bank: Bank, leaving: QuerySet[Memory]) -> None:
         for keys in staying.of_kind(Kind.ERROR).filter(in_their_documents).values_list("source_keys", flat=True):
             gone -= set(keys)  # it is only being reworded
         theirs = in_their_documents | Q(subject__in=lenders.values("subject")) | Q(subject=None)
+        # A retag can leave a lender and its borrower to two people, so words that nobody else has said go from all.
+        said_by_others = staying.of_kind(Kind.ERROR).filter(source_keys__overlap=list(gone))
+        only_here = gone.difference(*said_by_others.values_list("source_keys", flat=True))
+        theirs |= Q(borrowed_from__overlap=list(only_here))
         _lend(staying.of_kind(Kind.RESOLUTION).filter(theirs, borrowed_from__overlap=list(gone)), {})
 
 

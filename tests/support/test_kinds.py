@@ -79,3 +79,12 @@ def test_words_that_a_fix_borrowed_follow_their_source(server, bank):
     ok(bank.delete(f"/memories/{source}"))
     assert bank.memory("token")["attributes"].keys() == {"fix", "status"}
     assert [server.tables_holding(word) for word in ("QuokkaError", "WombatError")] == [[], []]
+
+
+def test_borrowed_words_go_with_a_source_that_was_given_to_someone_else(server, bank):
+    bank.retain("User: I get a DunnartError from the potoroo service.", tags=["user:ana"], document_id="error")
+    bank.retain("User: Turns out the token had expired.", tags=["user:ana"], document_id="fix")
+    assert bank.memory("token")["attributes"]["error"] == "DunnartError"
+    ok(bank.patch("/documents/error", tags=["user:ben"]))
+    ok(bank.delete("/documents/error"))
+    assert server.tables_holding("DunnartError") == []
