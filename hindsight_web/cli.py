@@ -4,6 +4,7 @@ import signal
 import sys
 
 from django.core.management import execute_from_command_line
+from django.db import OperationalError
 
 from banks.errors import Refusal
 
@@ -64,5 +65,7 @@ def manage(arguments: list[str]) -> None:
         execute_from_command_line(arguments)
     except Refusal as refusal:
         sys.exit(str(refusal))
+    except OperationalError as error:
+        sys.exit(f"The database stopped answering ({type(error.__cause__).__name__}). Run this again once it is back.")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
