@@ -8,7 +8,8 @@ function countSelected() {
   if (!all) return;
   const selected = boxes().filter((box) => box.checked).length;
   document.getElementById("selected").value = selected;
-  all.checked = selected === boxes().length;
+  all.disabled = boxes().length === 0; // observations cannot be selected
+  all.checked = selected > 0 && selected === boxes().length;
   all.indeterminate = selected > 0 && !all.checked;
 }
 

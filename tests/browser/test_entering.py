@@ -39,6 +39,11 @@ def test_setup_leads_from_the_printed_link_to_a_first_memory(another_server, ope
         assert printed.startswith("Mara runs Node 20 on Debian.\n")
         assert '"success": true' in subprocess.run(curl, shell=True, capture_output=True, text=True).stdout
 
+        with page.expect_popup() as sample:
+            page.get_by_role("button", name="Explore a sample bank").click()
+        expect(sample.value.get_by_text("The sample is being stored.")).to_be_visible()
+        sample.value.close()
+
         page.get_by_role("link", name="Open the dashboard").click()
         expect(page.locator(".statement")).to_have_text("Mara runs Node 20 on Debian.")
         assert fresh.tables_holding(key) == []
