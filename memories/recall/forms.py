@@ -34,6 +34,9 @@ class ObjectField(forms.JSONField):
             raise forms.ValidationError("Give a valid JSON object, in braces.")
         return given
 
+    def prepare_value(self, value: Any) -> Any:
+        return "" if value is None else super().prepare_value(value)
+
     def bound_data(self, data: Any, initial: Any) -> Any:
         return InvalidJSONInput(data or "")  # shown again as it was typed
 
