@@ -10,9 +10,10 @@ from ninja import Query, Router
 from pydantic import BaseModel, Field, model_validator
 
 from banks.access import Access, open_bank
+from banks.moments import parse_moment
 from banks.roles import Permission
 from banks.tags import TagMatch
-from banks.wire import BANK, ApiRequest, DeletedOut, Moment, PageOut, Paging, TimeRange, parse_moment, parse_uuid
+from banks.wire import BANK, ApiRequest, DeletedOut, Moment, PageOut, Paging, TimeRange, parse_uuid
 from memories.browsing import MemoryFilter, find_memory, search_memories
 from memories.correcting import correct_memory, restore_memory, retire_memory
 from memories.entities.names import supplied_name

@@ -10,7 +10,7 @@ from uuid import UUID
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
-from banks.wire import has_real_offset
+from banks.moments import has_real_offset
 from documents.accepting import MAX_DOCUMENT_ID_BYTES
 
 FORMAT = "hindsight-web bank"

@@ -4,7 +4,7 @@ import calendar
 import re
 from datetime import UTC, date, datetime, time, tzinfo
 
-from banks.wire import has_real_offset
+from banks.moments import has_real_offset
 from memories.llm.replies import phrase
 
 CALENDAR_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")

@@ -9,9 +9,10 @@ from pydantic import AfterValidator, BaseModel, Field, FiniteFloat
 
 from banks.config import BankConfig
 from banks.errors import Refusal, Unprocessable
+from banks.moments import parse_moment
 from banks.tag_groups import TagGroup
 from banks.tags import TagMatch
-from banks.wire import Tags, parse_moment
+from banks.wire import Tags
 from memories.dates import Period
 from memories.models import Memory
 from memories.support.kinds import Attributes, Kind

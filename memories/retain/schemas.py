@@ -9,7 +9,8 @@ from django.utils import timezone
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from banks.errors import Refusal
-from banks.wire import Tags, parse_moment
+from banks.moments import parse_moment
+from banks.wire import Tags
 from documents.items import Item
 from memories.observations.scopes import MOST_SCOPES
 from memories.support.kinds import Attributes, Kind

@@ -8,8 +8,9 @@ from ninja import Router
 from pydantic import BaseModel, Field, StrictBool
 
 from banks.access import open_bank, open_bank_if_present
+from banks.moments import parse_moment
 from banks.roles import Permission
-from banks.wire import BANK, ApiRequest, Tags, parse_moment, parse_uuid
+from banks.wire import BANK, ApiRequest, Tags, parse_uuid
 from memories.end_users.usage import note_use
 from memories.recall.request import LONGEST_QUERY
 from memories.support.context import Context, build_context
