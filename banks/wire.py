@@ -10,6 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, PlainSerializer
 
 from banks.access import Actor
 from banks.errors import Refusal
+from banks.moments import parse_moment
 
 BANK = "/banks/{id:bank_id}"
 MAX_PAGE = 10_000
