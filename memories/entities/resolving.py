@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from django.db import connection
-
 from banks.models import Bank
 from memories.entities.aliases import forget_unused_names, main_id
 from memories.entities.counting import count_new_mentions, recount
 from memories.entities.names import Name
+from memories.inserting import copying
 from memories.models import Entity, Memory
 
 UNTYPED = Entity.Kind.CONCEPT
@@ -24,7 +23,7 @@ def link_entities(bank: Bank, named: Sequence[tuple[Memory, Sequence[Name]]]) ->
     pairs = {(memory, resolved[name]) for memory, names in named for name in names if name in resolved}
     if pairs:
         statement = "COPY memories_mention (memory_id, entity_id) FROM STDIN"
-        with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        with copying(statement) as copy:
             for memory, entity in pairs:
                 copy.write_row((memory.pk, entity.pk))
         counted = {(memory, main_id(entity)) for memory, entity in pairs if not memory.retired_at}

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from banks.access import lock_bank
 from banks.models import Bank
-from memories.inserting import insert_memories
+from memories.inserting import copying, insert_memories
 from memories.models import Memory
 from memories.observations.beliefs import WORDING_FIELDS, Belief, Fact, Part
 from memories.observations.models import Evidence
@@ -52,14 +52,13 @@ def _unchanged(facts: Sequence[Fact], stored: Sequence[Belief]) -> bool:
 
 
 def _insert(parts: Sequence[Part]) -> None:
-    with connection.cursor() as cursor:
-        with cursor.copy("COPY memories_evidence (fact_id, observation_id, superseded_by, echo) FROM STDIN") as copy:
-            for part in parts:
-                copy.write_row((part.fact.memory.pk, part.belief.observation.pk, part.superseded_by, part.echo))
-        with cursor.copy("COPY memories_cue (key, fact_id, observation_id) FROM STDIN") as copy:
-            for part in parts:
-                for key in part.keys:
-                    copy.write_row((key, part.fact.memory.pk, part.belief.observation.pk))
+    with copying("COPY memories_evidence (fact_id, observation_id, superseded_by, echo) FROM STDIN") as copy:
+        for part in parts:
+            copy.write_row((part.fact.memory.pk, part.belief.observation.pk, part.superseded_by, part.echo))
+    with copying("COPY memories_cue (key, fact_id, observation_id) FROM STDIN") as copy:
+        for part in parts:
+            for key in part.keys:
+                copy.write_row((key, part.fact.memory.pk, part.belief.observation.pk))
 
 
 def _count_proofs(observation_ids: Sequence[int]) -> None:

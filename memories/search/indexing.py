@@ -12,6 +12,7 @@ from django.db.models import Count, F, QuerySet, Sum
 from banks.models import Bank
 from memories.inference.bert import Floats
 from memories.inference.loading import embedder
+from memories.inserting import copying
 from memories.models import Embedding, Memory, Posting, SearchIndex
 from memories.search.scope import FACT_TYPES
 from memories.words import count_tokens, terms
@@ -38,7 +39,7 @@ def add_to_index(bank: Bank, memories: Sequence[Memory], vectors: Sequence[Float
     if vectors is not None:
         store_vectors(bank, [memory.pk for memory in memories], vectors)
     columns = "memory_id, term, bank_id, frequency, length"
-    with connection.cursor() as cursor, cursor.copy(f"COPY memories_posting ({columns}) FROM STDIN") as copy:
+    with copying(f"COPY memories_posting ({columns}) FROM STDIN") as copy:
         for memory in memories:
             for term, frequency in Counter(terms(memory.text)).items():
                 copy.write_row((memory.pk, term, bank.pk, frequency, memory.term_count))
@@ -51,7 +52,7 @@ def add_to_index(bank: Bank, memories: Sequence[Memory], vectors: Sequence[Float
 
 def store_vectors(bank: Bank, memory_ids: Sequence[int], vectors: Sequence[Floats]) -> None:
     statement = "COPY memories_embedding (memory_id, model, bank_id, vector) FROM STDIN (FORMAT BINARY)"
-    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+    with copying(statement) as copy:
         copy.set_types(["int8", "text", "int8", "bytea"])
         for memory_id, vector in zip(memory_ids, vectors, strict=True):
             halfvec = struct.pack(">HH", len(vector), 0) + vector.astype(">f2").tobytes()
