@@ -15,7 +15,12 @@ def _transport_options() -> dict[str, Any]:
     if settings.BROKER_URL.startswith("amqp"):
         return {"read_timeout": 5, "write_timeout": PATIENCE}
     if settings.BROKER_URL:
-        return {"socket_timeout": 5, "socket_connect_timeout": PATIENCE}  # Redis holds a worker's poll for a second
+        return {
+            "socket_timeout": 5,  # Redis holds a worker's poll for a second
+            "socket_connect_timeout": PATIENCE,
+            # An ack that cannot reach Redis keeps its prefetch slot, and a worker with none left never polls again.
+            "ack_emulation": False,
+        }
     return {
         "conn_string": make_conninfo(**connection_settings()),  # given a URL, pgmq ignores a socket's folder
         "init_extension": False,
