@@ -1,0 +1,17 @@
+"""kombu's pgmq transport, mended to outlast an outage of the database."""
+
+from kombu.transport import pgmq
+
+
+class Channel(pgmq.Channel):  # type: ignore[misc]
+    def basic_ack(self, delivery_tag: str, multiple: bool = False) -> None:
+        """A failed ack would keep its prefetch slot, and a worker with none left never polls again."""
+        try:
+            super().basic_ack(delivery_tag, multiple)
+        except Exception:
+            self.qos.ack(delivery_tag)  # the message comes again later, and is ignored
+            raise
+
+
+class Transport(pgmq.Transport):  # type: ignore[misc]
+    Channel = Channel
