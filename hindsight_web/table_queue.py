@@ -3,15 +3,15 @@
 from kombu.transport import pgmq
 
 
-class Channel(pgmq.Channel):  # type: ignore[misc]
+class Channel(pgmq.Channel):
     def basic_ack(self, delivery_tag: str, multiple: bool = False) -> None:
         """A failed ack would keep its prefetch slot, and a worker with none left never polls again."""
         try:
-            super().basic_ack(delivery_tag, multiple)
+            super().basic_ack(delivery_tag, multiple)  # type: ignore[no-untyped-call]
         except Exception:
             self.qos.ack(delivery_tag)  # the message comes again later, and is ignored
             raise
 
 
-class Transport(pgmq.Transport):  # type: ignore[misc]
+class Transport(pgmq.Transport):
     Channel = Channel
