@@ -5,16 +5,19 @@ from datetime import datetime, timedelta
 from typing import Any, TypedDict
 
 from django.db import transaction
-from django.db.models import Count, Max, Min, QuerySet
+from django.db.models import Count, Max, Min, QuerySet, Sum, Window
+from django.db.models.functions import Length, RowNumber
 from django.utils import timezone
 
 from banks.access import Access, lock_bank
-from banks.errors import Refusal
+from banks.errors import Refusal, TooLarge
 from documents.accepting import Write, accept, subject_for, without_paused
 from documents.conversations.transcript import as_item, document_id_of
 from documents.models import Message, Submission
 
 MAX_KEY_BYTES = 512
+MOST_MESSAGES_READ = 100_000
+MOST_CHARACTERS_READ = 50_000_000
 TICK = timedelta(microseconds=1)
 
 
@@ -38,9 +41,23 @@ def threads_of(messages: QuerySet[Message]) -> QuerySet[Message, Any]:
     return counted.order_by("-updated_at", "key")
 
 
-def newest_messages(access: Access, key: str, limit: int, role: str | None = None) -> list[Message]:
-    messages = visible_messages(access, key).order_by("-created_at")
-    return list((messages.filter(role=role) if role else messages)[:limit])
+def newest_messages(access: Access, keys: Sequence[str], limit: int, role: str | None) -> dict[str, list[Message]]:
+    """Up to `limit` for each key, the latest first."""
+    messages = visible_messages(access).filter(key__in=keys)
+    placed = (messages.filter(role=role) if role else messages).annotate(
+        place=Window(RowNumber(), partition_by="key", order_by="-created_at")
+    )
+    newest = placed.filter(place__lte=limit).order_by("-created_at")
+    size = newest.aggregate(count=Count("pk"), text=Sum(Length("content"), default=0))
+    if size["count"] > MOST_MESSAGES_READ or size["text"] > MOST_CHARACTERS_READ:
+        raise TooLarge(
+            f"One reply holds at most {MOST_MESSAGES_READ:,} messages and {MOST_CHARACTERS_READ:,} characters. "
+            "Ask with a lower limit or pageSize."
+        )
+    by_key: dict[str, list[Message]] = {key: [] for key in keys}
+    for message in newest.only("key", "role", "content", "created_at"):
+        by_key[message.key].append(message)
+    return by_key
 
 
 @transaction.atomic

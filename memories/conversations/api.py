@@ -62,10 +62,11 @@ class RecordOut(BaseModel):
         return cls.model_validate({**thread, "data": [vars(message) for message in messages]})
 
     @classmethod
-    def read(cls, access: Access, thread: Thread, reading: Reading) -> Self:
+    def read(cls, access: Access, threads: Sequence[Thread], reading: Reading) -> list[Self]:
         role = None if reading.filter_type == "all" else reading.filter_type
-        messages = history.newest_messages(access, thread["key"], reading.limit, role)
-        return cls.of(thread, messages[::-1] if reading.sort_order == "asc" else messages)
+        messages = history.newest_messages(access, [thread["key"] for thread in threads], reading.limit, role)
+        step = -1 if reading.sort_order == "asc" else 1
+        return [cls.of(thread, messages[thread["key"]][::step]) for thread in threads]
 
 
 class RecordsOut(BaseModel):
@@ -102,7 +103,7 @@ def get_conversation(request: ApiRequest, bank_id: str, key: str, query: Query[R
     access = open_bank_if_present(request.auth, bank_id, to=Permission.READ)
     if access is None:
         return RecordsOut(id=key)
-    records = [RecordOut.read(access, thread, query) for thread in threads_of(visible_messages(access, key))]
+    records = RecordOut.read(access, list(threads_of(visible_messages(access, key))), query)
     return RecordsOut(id=key, count=len(records), memories=records)
 
 
@@ -112,7 +113,7 @@ def list_conversations(request: ApiRequest, bank_id: str, query: Query[Listing])
     if access is None:
         return AllRecordsOut(id=None)
     threads = threads_of(visible_messages(access))
-    records = [RecordOut.read(access, each, query) for each in threads[query.offset : query.offset + query.page_size]]
+    records = RecordOut.read(access, list(threads[query.offset : query.offset + query.page_size]), query)
     return AllRecordsOut(id=None, count=len(records), memories=records, total=threads.count())
 
 

@@ -70,6 +70,22 @@ def test_bad_input_is_refused_and_leaves_no_bank(http):
     assert bank.get("/config").status_code == 404
 
 
+@pytest.mark.parametrize(("each", "length"), [(1001, 1), (5, 101_000)], ids=["messages", "characters"])
+def test_a_reply_that_would_be_too_large_is_refused(bank, owner, server, each, length):
+    with server.connect() as database:
+        database.execute(
+            "INSERT INTO documents_message (bank_id, key, role, content, tags, created_at) "
+            "SELECT %s, key, 'user', repeat('x', %s), '{}', now() + place * interval '1 s' "
+            "FROM generate_series(1, 100) key, generate_series(1, %s) place",
+            [owner.team.bank_set.get().pk, length, each],
+        )
+    refused = bank.get("/conversations", limit=each)
+    assert refused.status_code == 413
+    assert "lower limit or pageSize" in refused.json()["detail"]
+    assert ok(bank.get("/conversations", limit=1))["count"] == 100
+    assert len(ok(bank.get("/conversations", limit=each, pageSize=1))["memories"][0]["data"]) == each
+
+
 def test_parallel_adds_keep_every_message_in_one_order(http):
     bank = BankApi(http, "new")
     with ThreadPoolExecutor(6) as pool:
