@@ -52,6 +52,16 @@ class InertSettings(BaseModel):
     retain_structured_chunk_size: Positive | None = None
     store_document_text: bool = True
 
+    @property
+    def protections_not_given(self) -> dict[str, str]:
+        """Someone who sets one of these relies on it, and has to be told."""
+        ignored = {}
+        if not self.store_document_text:
+            ignored["store_document_text"] = "The text of each document is stored until it is erased."
+        if self.memory_defense:
+            ignored["memory_defense"] = "Nothing is screened or redacted on the way in."
+        return ignored
+
 
 class BankConfig(InertSettings):
     model_config = ConfigDict(extra="forbid", frozen=True)
