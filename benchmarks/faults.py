@@ -67,10 +67,11 @@ class Trial:
 
     def run(self, writes: list[Write], burst: int) -> None:
         """One kill in the midst of each burst. Each kind of victim has its turn before any has a second."""
+        victims = ["web", "worker", "broker", "database"] if self.deployment.broker else ["web", "worker", "database"]
         kinds: list[str] = []
         with ThreadPoolExecutor(CLIENTS) as clients:
             for start in range(0, len(writes), burst):
-                kinds = kinds or self.dice.sample(["web", "worker", "broker", "database"], 4)
+                kinds = kinds or self.dice.sample(victims, len(victims))
                 sending = [clients.submit(self.send, write) for write in writes[start : start + burst]]
                 time.sleep(self.dice.uniform(0.05, 1))
                 self.kill_and_restart(kinds.pop())

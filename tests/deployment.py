@@ -103,7 +103,12 @@ def rabbitmq(folder):
     return f"amqp://guest:guest@{HOST}:{port}//", [mapper, Service("rabbitmq", [server], folder, environ, port)]
 
 
-BROKERS = {"redis": redis, "rabbitmq": rabbitmq}
+def database_queue(folder):
+    """With no address, the queue is a table."""
+    return "", []
+
+
+BROKERS = {"redis": redis, "rabbitmq": rabbitmq, "pgmq": database_queue}
 
 
 class Deployment(Server):
@@ -112,7 +117,7 @@ class Deployment(Server):
     def __init__(self, folder, broker, **environ):
         broker_url, self.brokers = BROKERS[broker](folder)
         super().__init__(folder, CELERY_BROKER_URL=broker_url, HINDSIGHT_SECRET_KEY="shared by all", **environ)
-        self.broker = self.brokers[-1]
+        self.broker = self.brokers[-1] if self.brokers else None
         ports = [free_port(), free_port()]
         self.webs = [self._ours(f"web-{n}", "web", "--port", str(port), port=port) for n, port in enumerate(ports)]
         self.workers = [self._ours(f"worker-{n}", "worker") for n in range(2)]
