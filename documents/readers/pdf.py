@@ -60,9 +60,9 @@ def _open(data: bytes) -> pdfium.PdfDocument:
     except pdfium.PdfiumError as error:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise UnreadableFile(ENCRYPTED if locked else DAMAGED) from error
+    document.init_forms()  # PDFium wants this before the pages are counted.
     if len(document) > MAX_PAGES:
         raise UnreadableFile(f"This PDF has more than {MAX_PAGES:,} pages, so split it and upload the parts.")
-    document.init_forms()
     return document
 
 
