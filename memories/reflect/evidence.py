@@ -14,9 +14,9 @@ from memories.models import Memory, MemoryQuerySet
 from memories.observations.models import Evidence
 from memories.observations.standing import observations_of, source_ids
 from memories.recall.pipeline import Recall, recall
+from memories.reflect.glosses import Gloss, glosses_of
 from memories.reflect.request import ReflectRequest
 from memories.search.methods import count_terms, rarity
-from memories.support.kinds import Kind
 from memories.words import terms
 
 READING_SECONDS = 5
@@ -31,12 +31,6 @@ _ASKING = frozenset(
     )
 )
 _ASKING_TOO = frozenset(terms("based far give important key list main profile show things"))
-# A question names a kind of thing ("the problem", "the fix") where the memory gives the thing itself.
-_PROBLEM = "problem issue error trouble fault bug"
-_NAMES_OF_KINDS: dict[str, str] = {
-    Kind.ERROR: _PROBLEM,
-    Kind.RESOLUTION: f"{_PROBLEM} fix solve solution resolve resolution workaround",
-}
 _SENTENCE_END = regex.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}+")
 
@@ -71,11 +65,11 @@ class Search:
         """It asks for whatever is known, at most of someone."""
         return not self.wanted
 
-    def coverage(self, text: str, speaker: str = "", kinds: Sequence[str] = ()) -> float:
+    def coverage(self, text: str, speaker: str = "", glosses: Sequence[Gloss] = ()) -> float:
         """The share of the wanted words that a text holds. It is halved if the text has none of the names."""
         held, total = set(terms(f"{speaker}\n{text}")), sum(self.wanted.values())
         if self.names <= held:  # a problem, but not the one asked about, is no answer
-            held.update(term for kind in kinds for term in terms(_NAMES_OF_KINDS.get(kind, "")))
+            held.update(term for gloss in glosses for term in terms(gloss.words))
         share = sum(weight for term, weight in self.wanted.items() if term in held) / total if total else 1
         return share if self.names & held or not self.names else share / 2
 
@@ -120,7 +114,7 @@ def measure(found: Search, findings: Sequence[Finding]) -> list[Finding]:
         replace(
             each,
             logit=logits.get(each.memory.pk, each.logit),
-            coverage=found.coverage(each.memory.text, each.memory.speaker, each.memory.kinds),
+            coverage=found.coverage(each.memory.text, each.memory.speaker, glosses_of(each.memory)),
         )
         for each in findings
     ]
@@ -129,9 +123,11 @@ def measure(found: Search, findings: Sequence[Finding]) -> list[Finding]:
 def _as_read(found: Search, memory: Memory) -> str:
     """The reranker would read only the opening of a long text, and cannot tell that an error is "the problem"."""
     text = found.excerpt(memory.text)
-    plain, with_kinds = (found.coverage(memory.text, memory.speaker, kinds) for kinds in ((), memory.kinds))
-    if plain < with_kinds and with_kinds > 0.99:  # otherwise the caption would make any problem pass for any other
-        return f"The fix for the problem: {text}" if Kind.RESOLUTION in memory.kinds else f"The problem: {text}"
+    plain = found.coverage(memory.text, memory.speaker)
+    for gloss in glosses_of(memory):
+        # Short of the whole question, the caption would make any problem pass for any other.
+        if found.coverage(memory.text, memory.speaker, [gloss]) > max(plain, 0.99):
+            return f"{gloss.caption}: {text}"
     return text
 
 

@@ -188,3 +188,12 @@ def test_a_question_about_a_problem_or_a_fix_is_answered_by_a_memory_of_that_kin
     bank.retain(f"Jon: I run a bakery.\n{error}\n{fix}")
     assert fix in cited(reflect(bank, "How did we solve Jon's problem?"))
     assert reflect(bank, "How did we solve Jon's parking permit problem?")["declined"]
+
+
+def test_a_question_is_answered_by_a_fact_that_uses_another_verb(bank):
+    moved, joined = "I moved to Ghent.", "Ana joined Acme."
+    bank.retain(moved, joined, CELLO)
+    assert cited(reflect(bank, "Where do I live?")) == [moved]
+    assert cited(reflect(bank, "Where does Ana work?")) == [joined]
+    for about_another in ("Where does my sister live?", "Where does Tobias work?", "Where does Ana live?"):
+        assert reflect(bank, about_another)["declined"], about_another
