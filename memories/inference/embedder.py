@@ -11,7 +11,7 @@ import numpy as np
 from memories.inference.bert import Floats
 
 # No question here has anything to do with any statement. What they score is what a model calls "unrelated".
-_QUESTIONS = (
+UNRELATED_QUESTIONS = (
     "When does the night ferry leave?",
     "Who painted the ceiling?",
     "What is my blood type?",
@@ -21,7 +21,7 @@ _QUESTIONS = (
     "Why did the glacier shrink?",
     "Where did they go on honeymoon?",
 )
-_STATEMENTS = (
+UNRELATED_STATEMENTS = (
     "The orchestra rehearses on the top floor.",
     "Sam: I finally finished knitting that scarf, and it only took me all winter!",
     "Build 412 failed because a test fixture was missing.",
@@ -68,7 +68,7 @@ class Embedder:
 
     @cached_property
     def _unrelated(self) -> Floats:
-        return self.queries(_QUESTIONS) @ self.passages(_STATEMENTS).T
+        return self.queries(UNRELATED_QUESTIONS) @ self.passages(UNRELATED_STATEMENTS).T
 
     def _unit(self, texts: Sequence[str]) -> Floats:
         vectors = self._encoder.encode(texts)

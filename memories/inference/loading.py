@@ -1,5 +1,6 @@
 """The process's models. Each loads when it is first needed."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -14,7 +15,7 @@ from django.conf import settings
 from banks.errors import Refusal
 from memories.inference.bert import BertEncoder, BertReranker
 from memories.inference.checkpoints import OTHER_SCRIPT, converted
-from memories.inference.embedder import Embedder, Encoder
+from memories.inference.embedder import UNRELATED_QUESTIONS, UNRELATED_STATEMENTS, Embedder, Encoder
 from memories.inference.session import keep_loaded_models
 from memories.inference.tagger import Tagger
 from memories.words import count_tokens
@@ -62,6 +63,13 @@ def reranker() -> Reranker:
 
 
 @_once
+def unrelated_logit() -> float:
+    """The most that the reranker gives to texts that are unrelated to a question. Each model has its own scale."""
+    logits = reranker().score(UNRELATED_QUESTIONS[0], UNRELATED_STATEMENTS, time.monotonic() + 60)
+    return max(logits or [math.inf])
+
+
+@_once
 def tagger() -> Tagger:
     return Tagger(_tagger_folder())
 
@@ -71,7 +79,7 @@ def prepare_models() -> None:
     _tagger_folder()
     reranker()
     embedder().similarity(0)
-    reranker().score("", [""], time.monotonic() + 60)
+    unrelated_logit()
     keep_loaded_models()
     count_tokens([""])
 

@@ -1,11 +1,9 @@
 """Recall: understand the query, find candidates, score, rerank a short list, collapse repeats, fit the budget."""
 
 import math
-import time
 from dataclasses import dataclass, field
 
 import numpy as np
-from django.conf import settings
 from django.db.models import Q
 
 from banks.access import Access
@@ -14,6 +12,7 @@ from memories.models import Memory
 from memories.observations.standing import observations_of
 from memories.recall.candidates import Candidates, find_candidates
 from memories.recall.clock import Clock
+from memories.recall.near_misses import admit_near_misses
 from memories.recall.policy import policy_parts
 from memories.recall.pool import Column, Pool, load_pool
 from memories.recall.query import Query, understand
@@ -21,7 +20,7 @@ from memories.recall.request import RecallRequest
 from memories.recall.selection import Contender, best_sources, collapse, favour_current, fit_budget
 from memories.recall.signals import Signals, measure
 from memories.recall.weights import WEIGHTS
-from memories.search.scope import FACT_TYPES, Scope, fetch, id_array, open_scope
+from memories.search.scope import FACT_TYPES, Scope, open_scope, texts_of
 from memories.support.kinds import kind_filter
 from memories.support.standing import standings_of
 from memories.tags import tag_filter
@@ -102,10 +101,19 @@ def gather(access: Access, request: RecallRequest) -> Recall:
         query = understand(scope, request, read_dates=config.enable_temporal_retrieval)
     depth = request.depth(config)
     found = find_candidates(scope, query, config, request.floors, depth, clock) if scope.size else Candidates()
+    if config.enable_reranking and request.floors.semantic is None and can_read(reranker(), query.question):
+        admit_near_misses(found, query.question, _spare_places(request, found), clock)
     with clock.stage("scoring"):
         pool = load_pool(scope, query, found)
         signals = measure(pool, query, found, embedder().deviation)
     return Recall(request, tags, scope, query, depth, found, pool, signals, clock)
+
+
+def _spare_places(request: RecallRequest, found: Candidates) -> int:
+    """On the reranker's list. At `low` it has none, unless the alternative is to return nothing."""
+    proposed = len({pk for hits in found.hits.values() for pk in hits})
+    places = SHORTLIST[request.budget or "mid"] or (0 if proposed else SECOND_OPINIONS)
+    return max(places - proposed, 0)
 
 
 def _scope(access: Access, request: RecallRequest, tags: Q) -> Scope:
@@ -154,8 +162,7 @@ def _rerank(run: Recall, texts: dict[int, str]) -> None:
     rows = list(texts)[: SHORTLIST[run.request.budget or "mid"] or (SECOND_OPINIONS if doubtful else 0)]
     if not rows:
         return
-    deadline = time.monotonic() + settings.RERANK_DEADLINE_MS / 1000
-    logits = reranker().score(run.query.question, [texts[row] for row in rows], deadline)
+    logits = reranker().score(run.query.question, [texts[row] for row in rows], run.clock.reranking_deadline())
     if logits is None:
         run.reranker_late = True
         return
@@ -192,7 +199,7 @@ def _clears_floors(run: Recall, row: int) -> bool:
 
 def _texts(run: Recall, rows: list[int]) -> dict[int, str]:
     ids = run.pool.ids
-    texts = dict(fetch(f"SELECT id, text FROM memories_memory WHERE id = ANY({id_array(ids[row] for row in rows)})"))
+    texts = texts_of(ids[row] for row in rows)
     return {row: texts[ids[row]] for row in rows if ids[row] in texts}
 
 

@@ -81,6 +81,11 @@ def fetch(sql: str, values: dict[str, Any] | None = None) -> list[Any]:
         return list(cursor.fetchall())
 
 
+def texts_of(ids: Iterable[int]) -> dict[int, str]:
+    """Of memories that a search within a scope has found."""
+    return dict(fetch(f"SELECT id, text FROM memories_memory WHERE id = ANY({id_array(ids)})"))
+
+
 def _visible(access: Access, types: tuple[str, ...], tags: Q) -> Q:
     return tags & Q(retired_at=None, type__in=types) & (Q() if access.subject is None else Q(subject=access.subject))
 

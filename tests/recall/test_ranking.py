@@ -31,6 +31,18 @@ def test_an_unrelated_query_returns_nothing(bank, budget):
         assert bank.recalled(query, budget=budget) == [], query
 
 
+def test_an_answer_in_other_words_is_found_under_the_semantic_floor(bank):
+    moved, jazz = "I moved to Ghent.", "I listen to jazz all day."
+    bank.retain(moved, jazz, "The boiler was serviced.")
+    for budget in ("low", "mid"):
+        assert bank.recalled("Where do I live?", budget=budget) == [moved]
+    bank.retain("The music shop shuts at five.")
+    assert jazz in bank.recalled("What music do I like?")
+    assert bank.recalled("Where do I live?", min_scores={"semantic": 0.95}) == []
+    bank.configure(enable_reranking=False)
+    assert bank.recalled("Where do I live?") == []
+
+
 def test_an_answer_is_found_through_the_question_before_it(bank):
     bank.retain(SMALL_TALK)
     results = bank.recalled("What did Ben cook for his sister's birthday?", budget="low")
