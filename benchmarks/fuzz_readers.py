@@ -1,6 +1,8 @@
-"""Damages a small file for each reader over and over, all side by side, and lists what was not read or clearly refused.
+"""Damages a small file for each reader over and over, and lists what was neither read nor clearly refused.
 
-python -m benchmarks.fuzz_readers [--minutes 10] [EXTENSION ...]
+    python -m benchmarks.fuzz_readers [--minutes 10] [EXTENSION ...]
+
+The minutes are CPU time for each reader. Types that one module reads share them.
 """
 
 import argparse
@@ -9,26 +11,32 @@ import resource
 import signal
 import time
 import traceback
-from collections import Counter
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import count
 from random import Random
 
+from documents.readers.dispatch import READERS, TEXT_READERS
 from documents.readers.limits import MAX_MEMORY_BYTES
 from tests.documents.readers.fuzzing import SEEDS, damaged, outcome, seed
 
 SLOWEST_SECONDS = 10  # of CPU, for one input
+READER_OF = {**READERS, **TEXT_READERS, "py": "markup.code.read_code", "zip": "zips.unpack"}
 
 
 def too_slow(*_):
     raise TimeoutError
 
 
-def fuzz(extension, minutes, first):
+def fuzz(extensions, minutes, first):
     resource.setrlimit(resource.RLIMIT_DATA, (2 * MAX_MEMORY_BYTES,) * 2)
     signal.signal(signal.SIGVTALRM, too_slow)
-    counts, faults, end = Counter(), set(), time.monotonic() + 60 * minutes
+    for extension in extensions:  # Loading the libraries is not part of the time.
+        outcome(extension, seed(extension))
+    counts, faults, started = Counter(), set(), time.process_time()
     for number in count(first):
+        extension = extensions[number % len(extensions)]
         signal.setitimer(signal.ITIMER_VIRTUAL, SLOWEST_SECONDS)
         try:
             counts[outcome(extension, damaged(extension, Random(number)))] += 1
@@ -38,10 +46,10 @@ def fuzz(extension, minutes, first):
             if (fault := f"{type(error).__name__} at {frame.filename}:{frame.lineno}") not in faults:
                 print(f"{extension}, seed {number}: {fault}", flush=True)
             faults.add(fault)
-        if time.monotonic() > end:
+        if (seconds := time.process_time() - started) > 60 * minutes:
             break
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    print(f"{extension}: {counts.total():,} inputs in {time.process_time():.1f} s of CPU, {dict(counts)}", flush=True)
+    print(f"{' '.join(extensions)}: {counts.total():,} inputs in {seconds:.0f} s of CPU, {dict(counts)}", flush=True)
 
 
 def main():
@@ -50,16 +58,11 @@ def main():
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
-    for extension in options.extensions:  # loads every library once, before the forks
-        outcome(extension, seed(extension))
-    run = partial(fuzz, minutes=options.minutes, first=options.first_seed)
-    forks = [multiprocessing.get_context("fork").Process(target=run, args=[each]) for each in options.extensions]
-    for fork in forks:
-        fork.start()
-    for extension, fork in zip(options.extensions, forks, strict=True):
-        fork.join()
-        if fork.exitcode:
-            print(f"{extension}: the process ended with status {fork.exitcode}")
+    by_module = defaultdict(list)
+    for extension in options.extensions:
+        by_module[READER_OF[extension].rpartition(".")[0]].append(extension)
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        list(pool.map(partial(fuzz, minutes=options.minutes, first=options.first_seed), by_module.values()))
 
 
 if __name__ == "__main__":

@@ -99,6 +99,7 @@ def _workbook(book):
 
 SEEDS = {
     "pdf": _pdf,
+    "jpg": lambda: files.saved(files.picture("Port    Fee\nVik       12", size=(260, 140)), "JPEG"),
     "docx": _word,
     "pptx": lambda: files.slides(("Plan", "Mend it."), ("Fees", TABLE)),
     "xlsx": lambda: files.xlsx(_workbook, Fees=[*ROWS, [(0.3, "hh:mm"), (2.25, "# ?/?"), (5, "0.0%"), True]]),
@@ -176,7 +177,7 @@ def _changed(data, random):
         if found:
             start, end = (piece := random.choice(found)).span()
             new = piece[0] * random.choice([0, 0, 2, 40]) if way < 0.3 else random.choice(NUMBERS)
-        elif data.startswith((b"\xd0\xcf", b"PK")):  # These count their bytes.
+        elif data.startswith((b"\xd0\xcf", b"PK", b"\xff\xd8")):  # These count their bytes.
             new = random.randbytes(len(data[start:end]))
         else:
             new = random.choice([b"", data[start:end] * 3, *INSERTS])
