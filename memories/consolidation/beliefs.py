@@ -17,6 +17,7 @@ from memories.language.words import normalise, terms
 from memories.models import Memory
 
 LONGEST_HISTORY = 50
+LONGEST_NOTE = 1000  # characters
 # What an observation takes from the fact whose words it has.
 WORDING_FIELDS = (
     "text",
@@ -67,6 +68,17 @@ class Fact:
             tag for tag in self.memory.tags if tag.startswith("session:") or session in (tag, tag.partition(":")[2])
         ]
         return frozenset(self.memory.tags).difference(passing)
+
+    @property
+    def is_of_a_file(self) -> bool:
+        """Tell whether it is of a file's prose. What people say in an uploaded chat or email has its own time."""
+        return self.memory.position is None and bool(vars(self.memory)["in_a_file"])
+
+    @property
+    def is_of_a_document(self) -> bool:
+        """Tell a sentence of a file or a long text from a note or a turn."""
+        is_long = (vars(self.memory)["chunk_length"] or 0) > LONGEST_NOTE
+        return self.is_of_a_file or (self.memory.position is None and is_long)
 
     @property
     def only_asks(self) -> bool:

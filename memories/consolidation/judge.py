@@ -16,10 +16,13 @@ from memories.consolidation.beliefs import Belief, Fact, Link
 from memories.consolidation.echoes import is_echo
 from memories.consolidation.neighbours import Arrival, Neighbour, Neighbourhood
 from memories.derived.observations.scopes import Scope
-from memories.language.changes import compare
+from memories.language.changes import Chances, compare
 
 # The least chances for each outcome. Replacing a true fact is worse than missing a change, so there is room for doubt.
 REPLACES, MAY_REPLACE, REPEATS = 0.45, 0.15, 0.6
+# The head was fitted to short statements. It half takes any two of a handbook's sentences on one subject for a change.
+SURE_OF_A_DOCUMENT, SAME_WORDS = 0.9, 0.5  # a chance, and a share of their terms: either will do
+ONE_UPLOAD = timedelta(hours=1)
 # How near each further neighbour must be to be read. A pair costs far more than anything else in consolidation.
 NEARNESS_AMONG_PEOPLE = (0.0, 0.2, 0.25, 0.35)
 NEARNESS_TO_AN_AGENT, NEARNESS_OF_AN_ECHO = (0.3, 0.45), (0.6,)
@@ -101,7 +104,7 @@ class Judge:
             # Only a fact of the past, or an agent's stale echo, can belong with one that was replaced.
             if link and link.superseded_by and not (fact.from_agent or link.belief.is_later_than(fact)):
                 continue
-            if _is_readable(other) and can_meet(fact, other):
+            if _is_readable(other) and can_follow(fact, other):
                 seen.add(version)
                 del left[0]
                 yield Neighbour(other, its_scope, nearness)
@@ -111,7 +114,8 @@ class Judge:
             link = self._neighbourhood.link_of(other, its_scope)
             if link and not link.echo and self._neighbourhood.settled(fact, link.belief) is not False:
                 chances = self._chances[texts_of(fact, other)]
-                yield Verdict(link, chances.of_change(nearness, rank), chances.repeats, its_scope == scope)
+                change = chances.of_change(nearness, rank) if is_credible(chances, fact, other) else 0
+                yield Verdict(link, change, chances.repeats, its_scope == scope)
 
 
 def place_without_judging(fact: Fact, scope: Scope, neighbourhood: Neighbourhood) -> Link | None:
@@ -171,6 +175,18 @@ def can_meet(fact: Fact, other: Fact) -> bool:
     if len(speakers) > 1 and not speakers <= PERSON_NAMES:  # two people can only disagree about a third thing
         return bool(fact.terms & other.terms) and not _OF_ONESELF.search(f"{fact.words} {other.words}")
     return True
+
+
+def can_follow(fact: Fact, other: Fact) -> bool:
+    """Tell whether one can be news about the other. Files that are uploaded together come in no telling order."""
+    came_together = fact.is_of_a_file and other.is_of_a_file and abs(fact.said_at - other.said_at) < ONE_UPLOAD
+    return not came_together and can_meet(fact, other)
+
+
+def is_credible(chances: Chances, fact: Fact, other: Fact) -> bool:
+    if not (fact.is_of_a_document or other.is_of_a_document) or chances.replaces >= SURE_OF_A_DOCUMENT:
+        return True
+    return len(fact.terms & other.terms) >= SAME_WORDS * len(fact.terms | other.terms)
 
 
 def _occasion_of(fact: Fact) -> tuple[object, ...]:

@@ -15,7 +15,7 @@ from banks.errors import Refusal
 from banks.operations.jobs import Postponed
 from documents.splitting.sentences import sentences
 from memories.consolidation.beliefs import Belief, Fact, Link
-from memories.consolidation.judge import RETRY_AFTER, Judge, can_meet, may_repeat, place_without_judging, texts_of
+from memories.consolidation.judge import RETRY_AFTER, Judge, can_follow, may_repeat, place_without_judging, texts_of
 from memories.consolidation.neighbours import Neighbourhood
 from memories.derived.observations.scopes import Scope
 from memories.language.changes import compare
@@ -125,7 +125,7 @@ def _is_borne_out(decision: Decision, fact: Fact, target: Link) -> bool:
         # The later wording takes the belief's place, so it must say no less.
         earlier, later = (ours, theirs) if fact.from_agent or target.belief.is_later_than(fact) else (theirs, ours)
         return may_repeat(fact, target) and checker.is_told(earlier, [later])
-    if decision.action != "conflicts" or target.superseded_by or not can_meet(fact, target.fact):
+    if decision.action != "conflicts" or target.superseded_by or not can_follow(fact, target.fact):
         return False
     if fact.is_foreign or other.is_foreign:
         return checker.relation(ours.words, [theirs]).contradicts >= CLASHES

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import Count, F, OuterRef, Q, Subquery
 from django.db.models.fields.json import KT
-from django.db.models.functions import Coalesce, Lower
+from django.db.models.functions import Coalesce, Length, Lower
 from django.db.models.lookups import In
 
 from banks.access import internal_access
@@ -188,9 +188,16 @@ def _are_kindred(one: Arrival, other: Arrival) -> bool:
 
 
 def with_place(memories: MemoryQuerySet) -> MemoryQuerySet:
-    """Set `session_id`, `item_index`, which tells one text of a document from the next, and `turn_length`, in facts."""
+    """Say where each was said: `session_id`, `in_a_file`, `turn_length` in facts and `chunk_length` in characters.
+
+    `item_index` tells one text of a document from the next.
+    """
     turn = Memory.objects.filter(episode=OuterRef("episode"), position=OuterRef("position")).values("episode")
     length = Coalesce(Subquery(turn.annotate(length=Count("*")).values("length")), 1)
     return memories.annotate(
-        item_index=F("chunk__item_index"), turn_length=length, session_id=KT("metadata__session_id")
+        item_index=F("chunk__item_index"),
+        turn_length=length,
+        chunk_length=Length("chunk__source"),
+        session_id=KT("metadata__session_id"),
+        in_a_file=Q(chunk__options__has_key="source"),
     )

@@ -1,6 +1,7 @@
 """Finds facts that both stand though they cannot both be true.
 
-Consolidation lets those be where it may not choose: an agent against a person, or facts under different tags.
+Consolidation lets those be where it may not choose: an agent against a person, facts under different tags, or files
+that were uploaded together.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from banks.models import Bank
 from documents.splitting.statement import IN_REPLY
 from documents.splitting.tools import is_call
 from memories.consolidation.beliefs import Fact
-from memories.consolidation.judge import LONGEST_JUDGED, can_meet
+from memories.consolidation.judge import LONGEST_JUDGED, can_meet, is_credible
 from memories.consolidation.neighbours import FACT_FIELDS, with_place
 from memories.language.changes import Subjects, compare
 from memories.language.inference.registry import nli
@@ -94,9 +95,11 @@ def _uses(*facts: Fact) -> int:
 def _chance(earlier: Fact, later: Fact) -> float:
     """Ask two models, since each alone takes too much that merely differs for a conflict."""
     one, other = texts = _retold(earlier), _retold(later)
-    if (chance := compare([texts])[0].replaces) < REPLACES:
+    (chances,) = compare([texts])
+    if chances.replaces < REPLACES or not is_credible(chances, earlier, later):
         return 0
-    return chance if all(nli().relation(*each).contradicts >= CONTRADICTS for each in (texts, (other, one))) else 0
+    contradict = all(nli().relation(*each).contradicts >= CONTRADICTS for each in (texts, (other, one)))
+    return chances.replaces if contradict else 0
 
 
 def _retold(fact: Fact) -> str:
