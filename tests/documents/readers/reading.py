@@ -18,6 +18,9 @@ class NoParent(Parent):
         return b""
 
 
+NO_PARENT = NoParent()  # OCR keeps an engine for each parent
+
+
 def ignore_progress(done, total):
     pass
 
@@ -29,7 +32,7 @@ def read(name, data):
 
 def read_here(name, data):
     data = data.encode() if isinstance(data, str) else data
-    return take_marks(dispatch.read(extension_of(name), data, NoParent()))
+    return take_marks(dispatch.read(extension_of(name), data, NO_PARENT))
 
 
 def memories(name, data):
