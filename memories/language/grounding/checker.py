@@ -10,16 +10,15 @@ from banks.errors import Unavailable
 from banks.languages import ENGLISH
 from documents.splitting.sentences import sentences
 from memories.language.detection import detect, is_foreign
+from memories.language.grounding.distortions import drops_a_condition, runs_sentences_together
 from memories.language.grounding.literals import Known, identifiers_in, is_well_known_name, names_in, numbers_in
 from memories.language.grounding.sources import (
     ASSISTANT,
     USER,
     Source,
-    drops_a_condition,
     for_first_person,
     for_second_person,
     premise_for,
-    runs_sentences_together,
     with_one_role,
 )
 from memories.language.grounding.times import in_sources_words
@@ -90,12 +89,13 @@ class Checker:
         if count_tokens([claim])[0] > LONGEST_CLAIM:
             return False
         is_of_the_user = self.as_user(_in_third_person(claim, sources)).lower().startswith(f"{USER} ")
-        drawn_on = [each for each in sources if each.terms.intersection(terms(claim)) - {"user"}] or sources
+        stated = set(terms(claim)) - {"user"}
+        drawn_on = [each for each in sources if each.terms & stated] or sources
         if is_of_the_user and all(each.has_another_subject for each in drawn_on):
             return False  # the NLI model would take whatever was done for the speaker's doing
         if drops_a_condition(claim, sources) or runs_sentences_together(claim, sources):
-            return False  # it passes these too, since all the words are the same
-        new = set(terms(claim)).difference(*(each.terms for each in sources), ["user", "now"])
+            return False
+        new = stated.difference(*(each.terms for each in sources), ["now"])
         new -= stop_terms(detect(claim) or ENGLISH)
         return self.relation(claim, sources).entails >= (FOLLOWS if new else FOLLOWS_IN_THEIR_WORDS)
 

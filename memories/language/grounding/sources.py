@@ -21,9 +21,6 @@ _FIRST_PERSON = re.compile(r"\b(?:(i)(?:['’]?(m|ve)|['’](ll|d))?|me|myself|(
 _SECOND_PERSON = re.compile(r"\b(?:(you)(?:['’](re|ve)|['’](ll|d))?|yourself|(yours?))\b", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?<!\S)[1-9][.)] ")
 _PLURAL = re.compile(r"\b(?:we|us|our)\b", re.IGNORECASE)
-_CONDITION = re.compile(r"\b(?:if|unless)(?: [\w'’-]+){1,4}", re.IGNORECASE)  # people type no comma at its end
-_CONDITIONAL = re.compile(r"\b(?:if|unless|whether|when(?:ever)?|once|in case|provided|should|depend\w+)\b", re.I)
-_BREAK = re.compile(r"\b(\w+)[!?;]+ (?=(\w+))|\b(\w{4,})\.+ (?=(\w+))")  # a short word's full stop may abbreviate it
 _VERBS = {"m": " is", "re": " is", "ve": " has", "ll": " will", "d": " would"}
 _AGREEMENT = {"am": "is", "are": "is", "have": "has", "do": "does", "don't": "doesn't", "were": "was"}
 _ROLE = re.compile(rf"\b(?:the )?(?:{'|'.join(sorted(PERSON_NAMES - {'human'}))})\b", re.IGNORECASE)
@@ -88,22 +85,6 @@ class Source:
                 said = f"{self.person} said{':' if is_fragment else ' that'} {said}"
             told.append(said + "." * said[-1:].isalnum())
         return told
-
-
-def drops_a_condition(claim: str, sources: Sequence[Source]) -> bool:
-    """Tell whether it states outright what its sources say only after an "if"."""
-    if _CONDITIONAL.search(claim):
-        return False
-    stated = set(terms(claim)).difference(*(terms(_CONDITION.sub("", each.text)) for each in sources))
-    conditions = [set(terms(words)) for each in sources for words in _CONDITION.findall(each.text)]
-    return any(len(stated & each) > len(each) / 2 for each in conditions)
-
-
-def runs_sentences_together(claim: str, sources: Sequence[Source]) -> bool:
-    """Tell whether it reads on through the end of a sentence, as "sold bikes" does through "sold! bikes are next"."""
-    joints = (" ".join(filter(None, words)) for each in sources for words in _BREAK.findall(each.text.lower()))
-    in_claim = [joint for joint in joints if len(terms(joint)) == 2 and re.search(rf"\b{joint}\b", claim.lower())]
-    return any(all(joint not in each.text.lower() for each in sources) for joint in in_claim)
 
 
 def _picked(reply: str, asked: str) -> str:

@@ -70,11 +70,7 @@ class Question:
     events: tuple[str, ...] = ()
     detail: str = ""  # the unit of time, what is counted, or the side of an order that is asked for
     openness: float = 0  # the chance that it wants a brief
-
-    @property
-    def asks(self) -> bool:
-        """Tell a question from a task, an error message or a few key words."""
-        return bool(_CLAUSE.search(self.text))
+    asks: bool = True  # unlike a task, an error message or a few key words
 
 
 def parse(text: str) -> Question:
@@ -97,7 +93,7 @@ def parse(text: str) -> Question:
     if match := _COUNT.search(bare):
         return Question(text, Form.COUNT, clause, detail=match["counted"])
     openness = SCOPES.chances(features([text]))[0]["open"]
-    return Question(text, _simple_form(clause, openness), clause, openness=openness)
+    return Question(text, _simple_form(clause, openness), clause, openness=openness, asks=bool(found))
 
 
 def last_clause(text: str) -> str:
