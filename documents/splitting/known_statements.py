@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from documents.blanking import Span
 from documents.splitting.markdown import BLOCK, BULLET, plain
-from documents.splitting.prose import PRONOUN, with_headings
+from documents.splitting.prose import LONGEST_JOINED, PRONOUN, with_headings
 from documents.splitting.sentences import fitted_spans, sentence_spans
 from documents.splitting.statement import LONGEST_STATEMENT, Statement
 from documents.splitting.tools import output_of
@@ -41,6 +41,7 @@ def known_statements(
 def _runs(turn: Turn, longest: int) -> Iterator[tuple[int, int, str]]:
     text, lead_in = turn.text, ""
     spans: list[Span] = []
+    opens_a_block: set[int] = set()
     for block in BLOCK.finditer(text):
         cut = fitted_spans if block["code"] or block["heading"] else sentence_spans
         own = list(cut(text, *block.span(), longest))
@@ -54,12 +55,14 @@ def _runs(turn: Turn, longest: int) -> Iterator[tuple[int, int, str]]:
                 yield start, end, f"{lead_in} {text[max(start, bullet.end()) : end]}"
         if bullet and own:  # a reader may since have made a list entry of a line
             yield own[0][0], block.end(), text[bullet.end() : block.end()]
+        opens_a_block.add(len(spans))
         spans += own
     for first, (start, _) in enumerate(spans):
         for last in range(first, len(spans)):
             left, end = spans[last]
             after_a_mark = last == first + 1 and (text[start] == "#" or text[start].isdigit())
-            joins = last == first or turn.speaker or after_a_mark or PRONOUN.match(text, left)
+            in_a_passage = last not in opens_a_block and end - start <= LONGEST_JOINED
+            joins = last == first or turn.speaker or after_a_mark or in_a_passage or PRONOUN.match(text, left)
             if end - start > LONGEST_STATEMENT or not joins:
                 break
             yield start, end, text[start:end]

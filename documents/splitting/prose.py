@@ -12,6 +12,7 @@ from documents.splitting.sentences import fitted_spans, sentence_spans
 from documents.splitting.statement import Statement
 
 LONGEST_JOINED = 400
+LONGEST_NOTE = 1000  # characters: a longer text with headings is a document
 LONGEST_LEAD_IN = 200  # of a list, to each of whose entries it is copied
 LONGEST_HEADINGS = 160
 CAPTION_LEVEL = 6  # a heading of this level is the title of a table, and ends with it
@@ -159,8 +160,12 @@ class _Parser:
         self.may_lead = True
 
     def _sentences(self, start: int, end: int) -> list[Span]:
-        """Find the sentences. One that opens with a pronoun, or a spoken fragment, stays with the one before."""
+        """Find the sentences. One that opens with a pronoun, or a spoken fragment, stays with the one before.
+
+        So does any in a document, where one sentence often names a matter and the next says what holds of it.
+        """
         spans: list[Span] = []
+        is_document = bool(self.headings) and not self.spoken and len(self.text) > LONGEST_NOTE
         for left, right in sentence_spans(self.text, start, end, self.longest):
             is_short = self.text.count(" ", left, right) < FRAGMENT_WORDS
             is_fragment = self.spoken and is_short and self.text[left].isascii()
@@ -168,7 +173,7 @@ class _Parser:
             joins = (
                 is_fragment or is_unfinished or self.text[left] in TICK_BOXES or PRONOUN.match(self.text, left, right)
             )
-            if spans and joins and right - spans[-1][0] <= min(self.longest, LONGEST_JOINED):
+            if spans and (joins or is_document) and right - spans[-1][0] <= min(self.longest, LONGEST_JOINED):
                 left = spans.pop()[0]
             spans.append((left, right))
         return spans

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from documents.splitting.prose import LONGEST_NOTE
 from documents.splitting.replies import LONGEST_REPLY
 from documents.splitting.sentences import sentences
 from documents.splitting.statement import without_quotation
@@ -17,7 +18,6 @@ from memories.language.words import normalise, terms
 from memories.models import Memory
 
 LONGEST_HISTORY = 50
-LONGEST_NOTE = 1000  # characters
 # What an observation takes from the fact whose words it has.
 WORDING_FIELDS = (
     "text",
