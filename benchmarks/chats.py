@@ -19,6 +19,8 @@ import Stemmer
 
 from benchmarks.labelled import DATA
 from benchmarks.serving import product
+from documents.splitting.replies import LONGEST_REPLY
+from documents.splitting.statement import without_quotation
 from tests.harness import BankApi, ok
 
 OPENING_WORDS, FIRST_RESULTS, PROFILE_TOKENS = 40, 10, 600
@@ -53,6 +55,12 @@ def load_chat(http: httpx.Client, chat: Chat) -> BankApi:
 
 def holds(text: str, phrases: Sequence[str]) -> bool:
     return any(phrase.lower() in text.replace("\\", "").lower() for phrase in phrases)
+
+
+def words_that_count(text: str, by_agent: bool) -> str:
+    """Leave out what a memory replies to, unless the user's few words choose from it. "Noted" answers nothing."""
+    own = without_quotation(text)
+    return own if by_agent or len(own.split()) > LONGEST_REPLY else text
 
 
 def overlap(given: str, right: str) -> float:

@@ -16,17 +16,16 @@ import django
 import httpx
 import numpy as np
 
-from benchmarks.chats import holds, is_right, load_chat, overlap, read_chats
+from benchmarks.chats import holds, is_right, load_chat, overlap, read_chats, words_that_count
 from benchmarks.corpora import read_corpora
 from benchmarks.fitting import Choice, fit_choices, fit_logistic
 from benchmarks.serving import access_to, bank_for, is_loaded, load, product
-from documents.splitting.replies import LONGEST_REPLY
 from tests.harness import BankApi
 
 if TYPE_CHECKING:
     from memories.reflect.reading.readings import Reading, Readings
 
-SHRINKAGE, OLD_FACT_COUNTS = 2, 5
+SHRINKAGE, OLD_FACT_COUNTS = 2, 2
 # What it costs to answer a question that has no answer, where to decline one that has costs 1.
 WRONG_PERSON_COUNTS, NEVER_SAID_COUNTS = 1.3, 2.2
 Weights = dict[str, dict[str, float]]
@@ -56,10 +55,8 @@ class Example:
         agreement = overlap(time.words if time else reading.words, self.answer or "")
         if not self.is_chat:
             return agreement**2 * (agreement > 0.25)
-        # What a turn replies to counts only where the user's few words choose from it. "Noted" answers nothing.
         passage = reading.passage
-        chooses = passage.speaker != AGENT and len(passage.words.split()) <= LONGEST_REPLY
-        text = " ".join(part.memory.text for part in passage.own) if chooses else passage.words
+        text = " ".join(words_that_count(part.memory.text, passage.speaker == AGENT) for part in passage.own)
         return holds(text, phrases or self.phrases) * (1 + agreement)
 
 

@@ -1,10 +1,12 @@
 """The local models, each with its size and state. Nothing here fetches or loads one."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from django.conf import settings
 
+from memories.language.chat_reranker import ADAPTER, BASE, CHAT_RERANKER
 from memories.language.inference import integrity, multilingual
 from memories.language.inference.checkpoints import folder_of
 from memories.language.inference.remote_settings import embedding_service, reranking_service
@@ -52,11 +54,14 @@ def local_models() -> list[LocalModel]:
         (likeness.MODEL, "Finds earlier support problems", False, ""),
     ]
     described = [_describe(*each, by_torch=uses_torch) for each in searching] + [_describe(*each) for each in reading]
-    return list({each.name: each for each in reversed(described)}.values())[::-1]  # one's own serves every language
+    distinct = list({each.name: each for each in reversed(described)}.values())[::-1]  # one's own serves every language
+    return [*distinct, _describe(BASE, "Reranks chats, tuned for them", True, CHAT_RERANKER.problem, adapter=ADAPTER)]
 
 
-def _describe(name: str, job: str, first_token_only: bool, problem: str, *, by_torch: bool = False) -> LocalModel:
-    folder = folder_of(name, first_token_only=first_token_only)
+def _describe(
+    name: str, job: str, first_token_only: bool, problem: str, *, by_torch: bool = False, adapter: Path | None = None
+) -> LocalModel:
+    folder = folder_of(name, first_token_only=first_token_only, adapter=adapter)
     state: State = "loaded" if is_loaded(folder) else "ready"
     if by_torch:
         state = "run by torch"

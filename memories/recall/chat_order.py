@@ -1,11 +1,11 @@
 """Orders the leading results from a chat with an agent. Pure functions, whose weights `benchmarks/fit_chats.py` fits.
 
 People tell an agent of a change in few words, seldom those of the question, and often over several turns. So the old
-fact matches best, and what tells that it is old lies in the results around it.
+fact matches best. Each result gets a chance of being the match, and then hands part of it on to later results that may
+have changed it. A clear match that nothing later bears on stays first.
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,18 +14,16 @@ import numpy as np
 from documents.splitting.tools import is_call
 from memories.language.inference.bert import Floats
 from memories.recall.pool import Column, Flags
-from memories.recall.signals import sigmoid
 
 WEIGHTS_FILE = Path(__file__).with_suffix(".json")
-WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_text())
+WEIGHTS: dict[str, dict[str, dict[str, float]]] = json.loads(WEIGHTS_FILE.read_text())
 UNREAD_LOGIT = -11.0
-# These signals of recall's count for other amounts in a chat. The match itself is left alone, or a fit to chats full
-# of changes would learn to distrust it.
+# These signals of recall's count for other amounts in a chat.
 WEIGHED_AGAIN = """
-    holds_a_name first_person quotes long_turn has_date answers_when
-    meaning_in_turn meaning_after keywords_around answers_a_match beside_better best_in_episode opens_episode
+    holds_a_name quotes long_turn answers_when answers_a_match beside_better best_in_episode opens_episode
 """.split()  # noqa: SIM905
-KEPT_OF_THE_SCORE, WHOLE_NAME = 0.3, 2  # not fitted, since too few of the questions give a number or a name in code
+# Not fitted: too few of the questions give a number or a name in code, and a fit would learn to distrust the score.
+WHOLE_NAME, KEPT_OF_THE_SCORE = 2, 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +34,7 @@ class Leaders:
     words: list[str]
     score: Column
     logit: Column
+    chat_logit: Column | None  # the chat reranker's, where it has read them
     signals: dict[str, Column]  # recall's own
     relevance: Floats  # to the question
     tells_of_a_change: Floats
@@ -47,66 +46,99 @@ class Leaders:
     question_share: Column
     succeeds: Flags  # table: the row's fact replaced the column's, or may have
     asks_of_now: bool
+    asks_for_a_state: bool
+
+    @property
+    def kind(self) -> str:
+        """Name the set of weights that suits them."""
+        return "unread" if self.chat_logit is None else "read"
+
+    @property
+    def reading(self) -> Column:
+        """Return the best reranker's score that there is, from about 0 for an unrelated text."""
+        return (self.logit - UNREAD_LOGIT) / 4 if self.chat_logit is None else self.chat_logit / 2 + 3
+
+    @property
+    def apart(self) -> Column:
+        """Return the table of how many turns after the column's the row's was said. NaN, if in another sitting."""
+        return np.where(self.episode[:, None] == self.episode, self.position[:, None] - self.position, np.nan)
+
+    @property
+    def may_change(self) -> Flags:
+        """Return the table of whether the row was said after the column, if the question is about now."""
+        apart = self.apart
+        return np.asarray(np.where(np.isnan(apart), self.said[:, None] > self.said, apart > 0) & self.asks_of_now)
 
 
-def measure(leaders: Leaders) -> dict[str, Column]:
-    """Return each signal for each row."""
-    apart = np.where(leaders.episode[:, None] == leaders.episode, leaders.position[:, None] - leaders.position, np.nan)
-    is_later = np.where(np.isnan(apart), leaders.said[:, None] > leaders.said, apart > 0)
-    turn, exchange = apart == 0, (apart >= 0) & (apart <= 2)
-    relevance, change = (
-        4 * leaders.relevance.astype(np.float64),
-        np.array([sigmoid(each) for each in leaders.tells_of_a_change]),
-    )
-    strength = np.exp(0.375 * _behind(leaders) + 2 * relevance + leaders.logit / 6)
-    strength /= strength.sum()
-    has_number = np.array([any(map(str.isdigit, each)) for each in leaders.words])
-    near_exchange = np.max(
-        np.where((exchange | np.eye(len(turn), dtype=bool))[:, :, None], leaders.nearness, 0), axis=1
-    )
-    in_successors_exchange = ((apart >= -1) & (apart <= 2)) @ leaders.succeeds & is_later
-    elsewhere, outdated = is_later & np.isnan(apart), leaders.succeeds.any(axis=0)
-    currency = {
-        "later": is_later @ strength,
-        "later_exchange_near": 3 * (elsewhere * near_exchange) @ strength,
-        "later_near_change": 3 * (is_later * leaders.nearness) @ strength * _best(exchange, change),
-        "later_number": (is_later * has_number) @ strength * has_number,
-        "succeeds_in_exchange": in_successors_exchange @ strength,
-        "overtaken_by_a_match": (elsewhere.T * change * relevance).max(axis=1),
-        "change": change,
-        "later_and_relevant": is_later @ strength * _best(exchange, relevance),
-        "later_with_keywords": is_later @ strength * leaders.signals["keywords_around"],
-        "change_in_exchange": _best(exchange, change),
-        "beside_outdated": 2 * ((abs(apart) <= 1) * leaders.nearness * outdated).max(axis=1),
-    }
+def of_a_match(leaders: Leaders) -> dict[str, Column]:
+    """Return what speaks for each row as having answered the question when it was said."""
+    apart, relevance = leaders.apart, 4 * leaders.relevance.astype(np.float64)
     return {
-        "logit": leaders.logit / 4,
-        "logit_in_exchange": _best((apart >= 0) & (apart <= 2), leaders.logit + 12) / 4,
-        **{name: leaders.signals[name] for name in WEIGHED_AGAIN},
+        "reading": leaders.reading,
+        "reading_in_exchange": _best(_exchange(leaders), leaders.reading),
         "relevance": relevance,
-        "relevance_in_turn": _best(turn, relevance),
+        "relevance_in_turn": _best(apart == 0, relevance),
         "relevance_before": _best((apart > 0) & (apart <= 2), relevance),
-        "after_a_match": ((apart > 0) & (apart <= 4)) @ strength,
-        "before_a_match": ((apart < 0) & (apart >= -4)) @ strength,
+        **{name: leaders.signals[name] for name in WEIGHED_AGAIN},
         "by_agent": leaders.by_agent * 1.0,
         "is_call": np.array([is_call(each) for each in leaders.words]) * 1.0,
         "asks": leaders.question_share,
         "length": np.log([len(each) + 10 for each in leaders.words]),
-    } | {name: values * leaders.asks_of_now for name, values in currency.items()}
+    }
+
+
+def of_a_change(leaders: Leaders, own: dict[str, Column]) -> dict[str, Column]:
+    """Return tables of what speaks for the row's having changed the column. `own` is `of_a_match`'s result."""
+    apart, exchange, outdated = leaders.apart, _exchange(leaders), leaders.succeeds.any(axis=0) * 1.0
+    change = (1 + np.tanh(leaders.tells_of_a_change.astype(np.float64) / 2)) / 2
+    has_number = np.array([any(map(str.isdigit, each)) for each in leaders.words]) * 1.0
+    of_the_later = {name: own[name] for name in ("reading", "relevance", "by_agent", "is_call", "holds_a_name")} | {
+        "change": change,
+        "change_in_exchange": _best(exchange, change),
+        "relevance_in_exchange": _best(exchange, own["relevance"]),
+        "keywords_around": leaders.signals["keywords_around"],
+    }
+    of_the_earlier = {name: own[name] for name in ("reading", "relevance", "by_agent")} | {
+        "change": change,
+        "outdated": outdated,
+        "beside_outdated": _best(abs(apart) <= 1, outdated),
+    }
+    tables = {
+        "even": np.full(apart.shape, 5.0),
+        "of_a_state": np.full(apart.shape, float(leaders.asks_for_a_state)),
+        "succeeds_in_exchange": ((apart >= -1) & (apart <= 2)) @ leaders.succeeds * 1.0,
+        "exchange_near": 3 * np.where(exchange[:, :, None], leaders.nearness, 0).max(axis=1),
+        "numbers": np.outer(has_number, has_number),
+        "same_sitting": ~np.isnan(apart) * 1.0,
+    }
+    tables |= {f"later_{name}": values[:, None] for name, values in of_the_later.items()}
+    tables |= {f"earlier_{name}": values for name, values in of_the_earlier.items()}
+    return {name: np.broadcast_to(values, apart.shape) for name, values in tables.items()}
 
 
 def head_start(leaders: Leaders) -> Column:
-    return np.asarray(KEPT_OF_THE_SCORE * _behind(leaders) + WHOLE_NAME * leaders.signals["whole_name"])
+    behind = np.maximum(leaders.score - leaders.score.max(), -12)
+    return np.asarray(KEPT_OF_THE_SCORE * behind + WHOLE_NAME * leaders.signals["whole_name"])
 
 
-def reordered(leaders: Leaders) -> Sequence[int]:
-    signals = measure(leaders)
-    scores = head_start(leaders) + sum(weight * signals[name] for name, weight in WEIGHTS.items())
-    return list(np.argsort(-scores, kind="stable"))
+def chances(leaders: Leaders) -> Column:
+    """Return the chance that each row is the answer, if one is."""
+    weights, own = WEIGHTS[leaders.kind], of_a_match(leaders)
+    scores = head_start(leaders) + _total(weights["match"], own)
+    matches = np.exp(scores - scores.max())
+    odds = np.exp(_total(weights["change"], of_a_change(leaders, own))) * leaders.may_change  # against no change
+    kept = matches / matches.sum() / (1 + odds.sum(axis=0))
+    return np.asarray(kept + odds @ kept)
 
 
-def _behind(leaders: Leaders) -> Column:
-    return np.asarray(np.maximum(leaders.score - leaders.score.max(), -12))
+def _total(weights: dict[str, float], signals: dict[str, Column]) -> Column:
+    return np.asarray(sum(weight * signals[name] for name, weight in weights.items()))
+
+
+def _exchange(leaders: Leaders) -> Flags:
+    """Return the table of whether the column is in the row's turn, or one of the two before."""
+    apart = leaders.apart
+    return np.asarray((apart >= 0) & (apart <= 2) | np.eye(len(apart), dtype=bool))
 
 
 def _best(among: Flags, values: Column) -> Column:

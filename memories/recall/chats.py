@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from banks.languages import ENGLISH
 from documents.splitting.statement import without_quotation
 from documents.transcripts.turns import AGENT_NAMES, ROLE_NAMES
 from memories.language.changes import Subjects
+from memories.language.chat_reranker import chat_logits
 from memories.language.relevance import Relevance
 from memories.models import Memory
-from memories.recall.changes import time_asked_about
-from memories.recall.chat_order import UNREAD_LOGIT, Leaders, reordered
+from memories.recall.changes import asks_for_a_state, time_asked_about
+from memories.recall.chat_order import UNREAD_LOGIT, Leaders, chances
 from memories.recall.state import Recall, adjust, total_scores
 from memories.store.search.vectors import vectors_of
 
@@ -23,7 +25,8 @@ def order_chats(run: Recall) -> bool:
     if not (gathered := leaders_of(run)):
         return False
     rows, leaders = gathered
-    moved = dict(zip(rows, (rows[at] for at in reordered(leaders)), strict=True))
+    run.chat_chances = dict(zip(rows, chances(leaders).tolist(), strict=True))
+    moved = dict(zip(rows, sorted(rows, key=lambda row: -run.chat_chances[row]), strict=True))
     scores = total_scores(run)
     run.ranked = [moved.get(row, row) for row in run.ranked]
     adjust(run, "chat", {row: scores[place] - scores[row] for place, row in moved.items()})
@@ -48,11 +51,16 @@ def leaders_of(run: Recall) -> tuple[list[int], Leaders] | None:
     texts, stacked = [without_quotation(each.text) for each in facts], np.stack([vectors[each.pk] for each in facts])
     changes = [run.changes.get(row) for row in rows]
     successors = [{each.pk for each in change.successors} if change else set() for change in changes]
+    if run.logits and run.scope.language == ENGLISH:  # reranking is on, and the budget allows it
+        with run.timer.stage("reranking"):
+            logits = chat_logits(run.query.question, [each.text for each in facts])
+        run.chat_logits = dict(zip(rows, logits, strict=False))
     return rows, Leaders(
         ids=[each.pk for each in facts],
         words=[text.removeprefix(f"{each.speaker}: ") for text, each in zip(texts, facts, strict=True)],
         score=total_scores(run)[rows],
         logit=np.array([run.logits.get(row, UNREAD_LOGIT) for row in rows]),
+        chat_logit=np.array([*run.chat_logits.values()]) if run.chat_logits else None,
         signals={name: np.append(values, np.zeros(len(pool.ids)))[rows] for name, values in run.signals.values.items()},
         relevance=relevance.to_question(question, stacked),
         tells_of_a_change=relevance.tells_of_a_change(texts, stacked),
@@ -64,4 +72,5 @@ def leaders_of(run: Recall) -> tuple[list[int], Leaders] | None:
         question_share=np.array([each.question_share for each in facts]),
         succeeds=np.array([[fact.pk in each for each in successors] for fact in facts]),
         asks_of_now=time_asked_about(run.query) == "now",
+        asks_for_a_state=asks_for_a_state(run.query.question),
     )

@@ -34,6 +34,8 @@ class Recall:
     fused: list[int] = field(default_factory=list)  # the admitted rows, by their score before reranking
     repeats: dict[int, int] = field(default_factory=dict)  # for a copy, the row that stands for it
     logits: dict[int, float] = field(default_factory=dict)
+    chat_logits: dict[int, float] = field(default_factory=dict)  # the chat reranker's
+    chat_chances: dict[int, float] = field(default_factory=dict)  # that each leading turn of a chat is the answer
     unrelated: bool = False  # the reranker found that the merely similar candidates say nothing of the query
     sources: dict[int, int] = field(default_factory=dict)  # for a row that no method found, the one that led to it
     changes: dict[int, Change] = field(default_factory=dict)  # of those that were replaced, or may have been

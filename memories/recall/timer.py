@@ -20,8 +20,10 @@ class Timer:
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        started = time.perf_counter()
+        """Time a stage, less any others within it."""
+        started, before = time.perf_counter(), sum(self.stages.values())
         try:
             yield
         finally:
-            self.stages[name] = self.stages.get(name, 0) + (time.perf_counter() - started) * 1000
+            within = sum(self.stages.values()) - before
+            self.stages[name] = self.stages.get(name, 0) + (time.perf_counter() - started) * 1000 - within

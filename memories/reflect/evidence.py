@@ -23,6 +23,7 @@ from memories.recall.changes import SAME_SUBJECT, time_asked_about
 from memories.recall.pipeline import recall
 from memories.recall.query import Query
 from memories.recall.state import Recall
+from memories.reflect.reading.question import parse
 from memories.requests.reflect import ReflectRequest
 from memories.store.kinds import Kind
 from memories.store.search.bank_models import reranker_for
@@ -51,6 +52,8 @@ class Finding:
     sources: tuple[int, ...]  # the facts that its text comes from: itself, or all that an observation was made from
     behind: float = 0  # how far recall's score lies under the best
     logit: float | None = None  # the reranker's score
+    chat_logit: float | None = None  # the chat reranker's
+    chance: float | None = None  # of being the answer, among the leading turns of a chat
     coverage: float = 0  # of the question's words, where rare ones count for more
     relevance: float = 0  # by its meaning
     is_on_subject: bool = False  # with none of those words
@@ -106,14 +109,15 @@ def search(access: Access, request: ReflectRequest, query: str, most: int) -> Se
     if run.found.failed:  # an answer would pass for all that is known
         raise search_failed(run.found.failed)
     found = _understand(run, request.query if query == request.question else query)
-    rows = run.ranked[:most]
+    rows, scores = run.ranked[:most], (run.logits, run.chat_logits, run.chat_chances)
     memories = readable(access, request).in_bulk([run.pool.ids[row] for row in rows])
     findings = [
-        Finding(memory, (memory.pk,), _behind(run, row), run.logits.get(row))
+        Finding(memory, (memory.pk,), _behind(run, row), *(each.get(row) for each in scores))
         for row in rows
         if (memory := memories.get(run.pool.ids[row]))
     ]
-    if found.is_broad and not (found.names or run.query.window or request.context):
+    is_aimless = found.is_broad and not (found.names or run.query.window or request.context)
+    if is_aimless and not (findings and parse(found.question).is_specific):  # as "Where am I from?" is
         newest = readable(access, request).filter(type__in=request.searched_types()).newest_first()[:most]
         findings = [Finding(memory, (memory.pk,)) for memory in {each.fingerprint: each for each in newest}.values()]
     facts = measure(found, _with_relevance(run, findings))

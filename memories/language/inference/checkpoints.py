@@ -39,46 +39,51 @@ ROBERTAS = ("roberta", "xlm-roberta")
 ROBERTA_HEAD = {"classifier.dense": "pooler.dense", "classifier.out_proj": "classifier"}  # BERT's, by other names
 OTHER_SCRIPT = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 USE_TORCH = "Install the `torch` extra and set HINDSIGHT_MODEL_RUNTIME=torch to run it."
-_origins: dict[Path, tuple[str, bool]] = {}  # what each folder in use was converted from
+_origins: dict[Path, tuple[str, bool, Path | None]] = {}  # what each folder in use was converted from
 
 
-def folder_of(name: str, *, first_token_only: bool = False) -> Path:
+def folder_of(name: str, *, first_token_only: bool = False, adapter: Path | None = None) -> Path:
     identity = f"{FORMAT} {name} {PINNED_REVISIONS.get(name)} {first_token_only}"
+    if adapter:
+        identity += hashlib.sha256(adapter.read_bytes()).hexdigest()
     label = re.sub(r"[^\w.-]", "", Path(name).name)
     return Path(settings.MODELS_DIR) / f"{label}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
 
 
-def converted(name: str, *, first_token_only: bool = False) -> Path:
-    """Return the folder of a converted model, fetching it if need be. `name` is a hub name or a local folder."""
-    folder = folder_of(name, first_token_only=first_token_only)
+def converted(name: str, *, first_token_only: bool = False, adapter: Path | None = None) -> Path:
+    """Return the folder of a converted model, fetching it if need be. `name` is a hub name or a local folder.
+
+    An adapter has the two low-rank factors, `up` and `down`, of what to add to each layer's weights.
+    """
+    folder = folder_of(name, first_token_only=first_token_only, adapter=adapter)
     if not integrity.is_intact(folder):
         settings.MODELS_DIR.mkdir(parents=True, exist_ok=True)
         with FileLock(settings.MODELS_DIR / "convert.lock"):
             for abandoned in settings.MODELS_DIR.glob("unfinished-*"):
                 shutil.rmtree(abandoned)
             if not integrity.is_intact(folder):
-                _fetch(name, folder, first_token_only)
-    _origins[folder] = (name, first_token_only)  # only now, since one that is still being fetched is not damaged
+                _fetch(name, folder, first_token_only, adapter)
+    _origins[folder] = (name, first_token_only, adapter)  # only now, since one that is being fetched is not damaged
     return folder
 
 
 def repair(folder: Path) -> None:
     """Fetch a model again if its files have been damaged since it was first used."""
-    name, first_token_only = _origins[folder]
-    converted(name, first_token_only=first_token_only)
+    name, first_token_only, adapter = _origins[folder]
+    converted(name, first_token_only=first_token_only, adapter=adapter)
 
 
 def damaged_models() -> list[str]:
     """Name the models in use whose files are missing or cut short. It is quick enough for a health check."""
-    return [name for folder, (name, _) in _origins.copy().items() if not integrity.has_its_sizes(folder)]
+    return [name for folder, (name, *_) in _origins.copy().items() if not integrity.has_its_sizes(folder)]
 
 
-def _fetch(name: str, folder: Path, first_token_only: bool) -> None:
+def _fetch(name: str, folder: Path, first_token_only: bool, adapter: Path | None) -> None:
     if folder.exists():
         print(f"The files of the model {name} are damaged.", flush=True)
     with tempfile.TemporaryDirectory(prefix="unfinished-", dir=settings.MODELS_DIR) as scratch:
         source = Path(name) if Path(name).is_dir() else _download(name, Path(scratch) / "source")
-        made = _convert(name, source, Path(scratch) / "converted", first_token_only)
+        made = _convert(name, source, Path(scratch) / "converted", first_token_only, adapter)
         integrity.record(made)
         shutil.rmtree(folder, ignore_errors=True)
         made.rename(folder)
@@ -105,7 +110,7 @@ def _download(name: str, folder: Path) -> Path:
     return folder
 
 
-def _convert(name: str, source: Path, target: Path, first_token_only: bool) -> Path:
+def _convert(name: str, source: Path, target: Path, first_token_only: bool, adapter: Path | None) -> Path:
     from safetensors.numpy import load_file
 
     from memories.language.inference.deberta_graph import deberta_graph
@@ -126,6 +131,8 @@ def _convert(name: str, source: Path, target: Path, first_token_only: bool) -> P
     }
     if config.get("model_type") in ROBERTAS:
         _lay_out_as_bert(weights, config)
+    if adapter:
+        _adapt(weights, adapter)
 
     target.mkdir()
     options = {"first_token_only": first_token_only, "by_token": name == settings.READER_MODEL}
@@ -147,6 +154,12 @@ def _convert(name: str, source: Path, target: Path, first_token_only: bool) -> P
     }
     (target / "about.json").write_text(json.dumps(about))
     return target
+
+
+def _adapt(weights: dict[str, NDArray[np.float32]], adapter: Path) -> None:
+    factors = {key: each.astype(np.float32) for key, each in np.load(adapter).items()}
+    for layer in {key.rpartition(".")[0] for key in factors}:
+        weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + factors[f"{layer}.up"] @ factors[f"{layer}.down"]
 
 
 def _lay_out_as_bert(weights: dict[str, NDArray[np.float32]], config: dict[str, Any]) -> None:

@@ -72,6 +72,10 @@ class Question:
     openness: float = 0  # the chance that it wants a brief
     asks: bool = True  # unlike a task, an error message or a few key words
 
+    @property
+    def is_specific(self) -> bool:
+        return self.asks and self.form != Form.OPEN
+
 
 def parse(text: str) -> Question:
     text = " ".join(text.split())

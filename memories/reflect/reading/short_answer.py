@@ -28,8 +28,8 @@ def consult(inquiry: Inquiry, asked: str) -> Ranking | None:
     if not found.facts or is_foreign(found.question):
         return None
     question = parse(focus_of(goal_of(request.query if asked == request.question else asked)))
-    is_wordless = found.is_broad and not found.query.window  # but for names, as in "Where is Lucia from?"
-    if is_wordless and not (found.names and question.asks and question.form != Form.OPEN):
+    is_wordless = found.is_broad and not found.query.window  # as "Where is Lucia from?" is, but for a name
+    if is_wordless and not question.is_specific:
         return None
     if not (reader := READER.get(PATIENCE)):
         return None

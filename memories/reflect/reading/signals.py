@@ -25,6 +25,7 @@ NUMBER = regex.compile(
 )
 _FRAME = frozenset(terms("many long often name called kind type"))  # as in "how many" and "what kind of"
 CLEAR_LEAD = 6  # then it is no matter that someone else has an answer too
+RARE = 0.01  # a chance
 UNSPANNED = (Form.YES_OR_NO, Form.OPEN)  # forms that no span answers, so the reader's opinion says less
 
 
@@ -48,6 +49,9 @@ def of_a_passage(readings: Readings, reading: Reading) -> Signals:
         "behind_in_a_chat": min(match.behind, 10) / 3 * is_chat,
         "logit": _logit(reading) / 4,
         "logit_in_a_chat": _logit(reading) / 4 * is_chat,
+        "chat_logit": passage.chat_logit / 2,
+        "chat_logit_in_a_chat": passage.chat_logit / 2 * is_chat,
+        "chance": math.log(passage.chance + RARE) - math.log(RARE) if passage.chance else 0,
         "relevance": 4 * match.relevance,
         "relevance_in_a_chat": 4 * match.relevance * is_chat,
         "coverage_in_a_chat": coverage(readings, reading) * is_chat,
@@ -82,6 +86,8 @@ def of_the_question(readings: Readings, best: Reading) -> Signals:
         "best_lead": lead / 5,
         "logit": max(map(_logit, theirs)) / 4,
         "its_logit": _logit(best) / 4,
+        "chat_logit": max(each.passage.chat_logit for each in theirs) / 2,
+        "its_chat_logit": best.passage.chat_logit / 2,
         "its_relevance": 4 * best.passage.match.relevance,
         "relevance": 4 * max(each.passage.match.relevance for each in theirs),
         "coverage": coverage(readings, best),
@@ -125,6 +131,7 @@ def of_an_answer(readings: Readings, best: Reading, share: float, support: float
         "support": min(support, 5),
         "span": best.span.score / 5 * is_span,
         "lead": best.span.lead / 5 * is_span,
+        "chat_logit": best.passage.chat_logit / 2,
         "is_span": float(is_span),
         "fits_the_form": float(_fits(form, best)),
         "several": float(form in (Form.LIST, Form.COUNT)),
