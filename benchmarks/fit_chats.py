@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from memories.recall.chat_order import Leaders
 
 SHRINKAGE = 4
-OLD_FACT_COUNTS = 4  # times as much as any other result that comes before the right one
+OLD_FACT_COUNTS = 6  # times as much as any other result that comes before the right one
 MATCH_COUNTS = 0.3  # keeps the first step to finding either answer, and leaves it to the second which holds
 TINY = 1e-6
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from banks.access import Access
 from banks.languages import ENGLISH
-from memories.derived.observations.changes import Successor, changes_of
+from memories.derived.observations.changes import Status, Successor, changes_of
 from memories.derived.observations.evidence import Observed, observations_of
 from memories.language.changes import Subjects
 from memories.recall.changes import later_on_the_subject, order_by_time, time_asked_about
@@ -16,6 +16,8 @@ from memories.recall.selection import Contender, best_sources
 from memories.recall.state import Recall, adjust, total_scores
 from memories.store.search.scope import admitted_ids
 from memories.store.search.vectors import vectors_of
+
+LEAST_SHARE = 0.05  # of the earlier turn's chance
 
 
 def add_observations(access: Access, run: Recall) -> None:
@@ -72,7 +74,16 @@ def follow_changes(access: Access, run: Recall, texts: dict[int, str]) -> None:
 
     put_in_order()
     if order_chats(run):  # which must see the later facts among the leading ones, and may not undo their order
+        later = {row: each for row, each in later.items() if not _is_idle_doubt(run, row, each)}
         put_in_order()
+
+
+def _is_idle_doubt(run: Recall, earlier: int, later: int | None) -> bool:
+    """Tell whether what may have changed a turn of a chat has nothing to do with the question."""
+    change, chances = run.changes.get(earlier), run.chat_chances
+    if not change or change.status == Status.REPLACED or earlier not in chances or later not in chances:
+        return False
+    return chances[later] < LEAST_SHARE * chances[earlier]
 
 
 def _later_on_the_subject(run: Recall, texts: dict[int, str]) -> dict[int, int]:

@@ -20,7 +20,7 @@ from memories.reflect.reading.short_answer import consult, short_answer
 from memories.reflect.topics import heading
 
 MOST_QUOTES, FEW_QUOTES = 8, 4  # in a brief, and after a short answer
-WORDS_OF_A_TURN = 20  # up to which its other statements are quoted too
+WORDS_OF_A_TURN, WORDS_OF_AN_ANSWER = 20, 36  # up to which its other statements are quoted too
 BEHIND_A_LOGIT, RECALL_COUNTS = 1.2, 0.6  # the two scores are joined on recall's scale, which the traits go by
 DOUBTFUL = 0.35  # a confidence under which the answer is hedged
 
@@ -79,9 +79,10 @@ def _as_read(inquiry: Inquiry, ranking: Ranking, reply: Reply | None) -> Search:
 
     known = {each.memory.pk: each for each in found.facts}
     facts: dict[int, Finding] = {}
+    quoted_whole = reply.basis if reply and reply.words is None else []
     for reading in (*leading, *sorted(others, key=behind)):
         match = reading.passage.match
-        for part in _worth_quoting(reading):
+        for part in _worth_quoting(reading, WORDS_OF_AN_ANSWER if reading in quoted_whole else WORDS_OF_A_TURN):
             finding = known.get(part.pk) or replace(match, memory=part, sources=(part.pk,))
             facts.setdefault(part.pk, replace(finding, behind=behind(reading)))
     findings = as_cited(inquiry.access, inquiry.request, list(facts.values()), later_first=False)
@@ -90,12 +91,12 @@ def _as_read(inquiry: Inquiry, ranking: Ranking, reply: Reply | None) -> Search:
     return replace(found, findings=findings, support=support, unknown_names=named)
 
 
-def _worth_quoting(reading: Reading) -> list[Memory]:
+def _worth_quoting(reading: Reading, most_words: int) -> list[Memory]:
     """Return the statement that answers, the one that was found, and while they are short the rest of their turn."""
     own = reading.passage.own
     parts = list(dict.fromkeys([reading.part, *(each for each in own if each.memory == reading.passage.match.memory)]))
     for part in sorted(own, key=lambda each: abs(own.index(each) - own.index(reading.part) - 0.1)):
-        if part not in parts and sum(len(each.words.split()) for each in (*parts, part)) <= WORDS_OF_A_TURN:
+        if part not in parts and sum(len(each.words.split()) for each in (*parts, part)) <= most_words:
             parts.append(part)
     return [part.memory for part in parts]
 

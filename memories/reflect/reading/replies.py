@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 
 import regex
 
@@ -217,7 +218,10 @@ def _with_its_history(ranking: Ranking, reply: Reply) -> Reply:
         if later and change.status == Status.REPLACED:
             return Reply(None, [later], other=best)
         how = "has" if change.status == Status.REPLACED else "may have"
-        basis = [later, best] if later else [best]  # what was said since is quoted first
+        likely = (each for each in ranking.order if ranking.share_of(each) >= LIST_SHARE * ranking.shares[0])
+        # What was said since is quoted first, if it may answer. A doubt can rest on a remark that is beside the point.
+        since = (each for each in likely if each is later or _is_later(each, best))
+        basis = [*islice(since, 1), best]
         return replace(reply, basis=basis, remark=f"{reply.remark}, but that {how} changed")
     if reply.words is None:
         return reply
@@ -229,14 +233,19 @@ def _with_its_history(ranking: Ranking, reply: Reply) -> Reply:
             if readings.found.changes[other.part.memory.pk].status != Status.REPLACED:
                 return replace(reply, remark=f" (or still {value}: nobody has settled which)", other=other)
             began = best.part.memory.occurred_start or best.part.memory.mentioned_at
-            since = f", since {began:%B %Y}" if began and readings.question.form != Form.WHEN else ""
-            return replace(reply, remark=f"{since} (before that, {value})", other=other)
+            start = f", since {began:%B %Y}" if began and readings.question.form != Form.WHEN else ""
+            return replace(reply, remark=f"{start} (before that, {value})", other=other)
         if _differ_only_in_the_answer(ranking, best, other):
             if _cannot_both_hold(best, other):
                 return replace(reply, remark=f" (or {value}: nobody has settled which)", other=other)
             excerpts = reply.excerpts + ([other.excerpt] if other.excerpt else [])
             return Reply(f"{reply.words}, {value}", [best, other], excerpts)
     return reply
+
+
+def _is_later(one: Reading, other: Reading) -> bool:
+    ours, theirs = (each.part.memory.mentioned_at for each in (one, other))
+    return bool(ours and theirs and ours > theirs)
 
 
 def _value(readings: Readings, reading: Reading) -> str | None:

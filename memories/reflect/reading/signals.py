@@ -184,7 +184,8 @@ def _of_someone_else(readings: Readings, reading: Reading) -> float:
         return 0
     if readings.is_a_note_on_another(reading):
         return 1
-    said_of_them = is_said_of_oneself(_wanted(readings), reading.passage.words)
+    others = () if is_asked_of_them else readings.found.names - _own_terms(readings)
+    said_of_them = is_said_of_oneself(_wanted(readings), reading.passage.words, others)
     return float(said_of_them is not None and said_of_them != is_asked_of_them)
 
 

@@ -70,12 +70,16 @@ def speaks_to_another(words: str) -> bool:
     return any(not match["first"] for match in _PRONOUN.finditer(words))
 
 
-def is_said_of_oneself(wanted: Collection[str], words: str) -> bool | None:
-    """Tell whether these terms follow an "I" or "my", rather than a "she" or a name. None if neither comes before."""
-    people = list(_SOMEONE.finditer(words))
+def is_said_of_oneself(wanted: Collection[str], words: str, names: Collection[str]) -> bool | None:
+    """Tell whether these terms follow an "I" or "my", rather than a "she" or a name. None if neither comes before.
+
+    `names` are the terms of people who are known to be others, as Piet is in "my cousin Piet broke it".
+    """
+    named = (each for each in regex.finditer(r"\w+", words) if not set(terms(each[0])).isdisjoint(names))
+    people = sorted((*_SOMEONE.finditer(words), *named), key=lambda each: each.start())
     ends = [each.start() for each in people[1:]] + [len(words)] * bool(people)
     stretches = zip(people, ends, strict=True)
-    owners = [bool(each["self"]) for each, end in stretches if set(terms(words[each.end() : end])) & {*wanted}]
+    owners = [each.lastgroup == "self" for each, end in stretches if set(terms(words[each.end() : end])) & {*wanted}]
     return any(owners) if owners else None
 
 

@@ -48,6 +48,18 @@ def test_exact_tags_find_an_observation_through_a_fact_with_more_but_never_that_
     assert typed(bank, "Who keeps bees?", types=["world"], **exact) == []
 
 
+@pytest.mark.parametrize("budget", ["low", "mid"])
+def test_in_a_chat_a_clear_answer_stays_ahead_of_later_talk_around_it(bank, budget):
+    chats = [
+        "user: the scan came back, two kidney stones\nassistant: I hope they pass soon.",
+        "user: drinking three litres a day now\nassistant: That should help.",
+        "user: switched to a new pharmacy, the old one closed\nassistant: I changed it in your contacts.",
+    ]
+    for month, chat in enumerate(chats, start=1):
+        bank.retain(chat, timestamp=f"2025-{month:02}-01T10:00:00Z")
+    assert "stones" in bank.recalled("What did the scan show?", budget=budget)[0]
+
+
 def test_in_a_chat_a_change_that_was_told_in_passing_comes_first_before_any_consolidation(bank):
     chats = {
         "01": "user: I drive a red Fiat Panda\nassistant: Noted.",

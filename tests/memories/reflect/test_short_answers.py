@@ -117,6 +117,15 @@ def test_the_answer_is_the_turn_that_told_it_and_not_the_reply_to_that(bank):
     assert "ankle" in ask(bank, "What did Piet break?")["text"].splitlines()[0]
 
 
+def test_a_question_with_no_key_word_is_answered_if_it_is_specific(bank):
+    chat(bank, "03-02", "I'm from Tampere originally")
+    for day, said in enumerate(["my dentist is Dr Amin", "I keep bees", "the boiler is due a service"], start=3):
+        chat(bank, f"03-{day:02}", said)
+    assert ask(bank, "Where am I from?")["answer"] == "Tampere"
+    whoever = ask(bank, "Who am I?")
+    assert (whoever["answer"], whoever["declined"]) == (None, False)
+
+
 def test_an_open_request_gets_a_brief(bank):
     rule, failure = (
         "Always sign webhook payloads before sending.",
