@@ -25,6 +25,7 @@ _UNMARKED_QUESTION = regex.compile(
     rf"(?:{_ASKING}(?: \w+)? {AUXILIARY}|wh(?:at|o|ere)['’]?s|(?!do|ha){AUXILIARY} (?:i|we|you|there|it)) [^.!]+",
     regex.I,
 )
+_NO_PREDICATE = regex.compile(r"wh(?:o|at) (?:am|is|are) (?:i|we|you|they|s?he)", regex.I)
 _UNIT = r"(?P<unit>day|week|month|year)s"
 _SPAN = rf"how (?:long|much time|many {_UNIT})"
 _BETWEEN = regex.compile(
@@ -96,7 +97,7 @@ def parse(text: str) -> Question:
         return Question(text, Form.ORDER, clause, match.group("first", "second"), match["side"].lower())
     if match := _COUNT.search(bare):
         return Question(text, Form.COUNT, clause, detail=match["counted"])
-    openness = SCOPES.chances(features([text]))[0]["open"]
+    openness = 1 if _NO_PREDICATE.fullmatch(bare) else SCOPES.chances(features([text]))[0]["open"]
     return Question(text, _simple_form(clause, openness), clause, openness=openness, asks=bool(found))
 
 

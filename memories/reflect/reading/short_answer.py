@@ -19,7 +19,7 @@ from memories.reflect.reading.verdicts import yes_or_no
 from memories.reflect.reading.voices import end_users_of, is_the_users_name
 
 PATIENCE = 25  # seconds for the reader's first download: Hindsight's integrations give up at 30
-SURELY_OPEN, SURE_LOGIT = 0.9, 3
+SURELY_OPEN = 0.9
 
 
 def consult(inquiry: Inquiry, asked: str) -> Ranking | None:
@@ -37,8 +37,7 @@ def consult(inquiry: Inquiry, asked: str) -> Ranking | None:
     callers = end_users_of(inquiry.access, request.tags or ())
     own_names = [name for name in names_in(found) if is_the_users_name(name, callers, memories)]
     ranking = rank(read(reader, question, found, load_turns(memories, found.facts), own_names, callers))
-    best = ranking.order[0]
-    is_sure = best.span.lead >= SURE_LEAD if found.names else best.passage.chat_logit >= SURE_LOGIT
+    is_sure = ranking.order[0].span.lead >= (SURE_LEAD if found.names else 0)  # a name alone matches much
     return None if is_wordless and (ranking.support < 0 or not is_sure) else ranking
 
 
