@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from documents.splitting.statement import IN_REPLY
 from memories.language.changes import Subjects
 from memories.language.detection import is_foreign
 from memories.language.grounding.checker import Checker, Fault, is_copy
@@ -100,8 +101,9 @@ def _is_to_the_point(
             return verdict == yes_or_no(local.short)
         return _is_right(verdict, question, checker, cited)
     reasons = any(each.verdict.reasons for each in claims)
+    drawn_on = [each for each in cited if _draws_on(words, each)]
     if _is_sure(local) and not reasons:
-        shares_its_source = any(set(each.sources) & set(local.citations[0].sources) for each in cited)
+        shares_its_source = any(set(each.sources) & set(local.citations[0].sources) for each in drawn_on)
         return shares_its_source or _holds(words, local.short or "")
     found = inquiry.search(inquiry.request.question)
     if local.short and not reasons and _is_newer_on_the_subject(local.citations[0], cited, found):
@@ -110,13 +112,20 @@ def _is_to_the_point(
     asked_of = [name for name in names_in(question) if found.names.intersection(terms(name))]
     if asked_of and not reasons and not any(known.has_name(name) or checker.is_users_name(name) for name in asked_of):
         return False
-    agrees = any(set(each.sources) & set(other.sources) for each in cited for other in local.citations[:3])
+    agrees = any(set(each.sources) & set(other.sources) for each in drawn_on for other in local.citations[:3])
     if reasons or agrees or found.is_broad or found.reranker is None:
         return True
     if is_foreign(words):  # the reranker cannot judge it, but a mere copy is not even in the question's language
         return is_foreign(question) or not all(is_copy(each.words, sources) for each in claims if not each.is_label)
     asked, answered = (checker.as_user(for_second_person(for_first_person(it, USER), USER)) for it in (question, words))
     return found.reranker.score(asked, [answered])[0] >= RELEVANT_LOGIT
+
+
+def _draws_on(words: str, cited: Finding) -> bool:
+    """Tell whether the answer has a word of this memory, or may translate it. Small models cite all they are shown."""
+    source = source_of(cited)
+    said = source.words.replace(IN_REPLY, " ")
+    return is_foreign(words) or source.is_foreign or not set(terms(words)).isdisjoint(terms(said))
 
 
 def _is_newer_on_the_subject(best: Finding, cited: Sequence[Finding], found: Search) -> bool:

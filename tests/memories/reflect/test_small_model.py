@@ -48,6 +48,7 @@ def test_a_bad_answer_gives_way_to_the_local_one(nadia, model):
         (ALLERGY, "Nadia is allergic to penicillin {penicillin}. " * 4, "repeating"),
         (ALLERGY, "{{1}}", "cited no memory"),
         (ALLERGY, "Nadia lives in Leeds {Leeds}.", "did not answer"),
+        ("Where does Nadia live?", "User is a vegetarian {Leeds}{vegetarian}{penicillin}.", "did not answer"),
         ("What car does Nadia drive?", "Nadia drives the Nissan Leaf {Leeds}.", "name, number or date"),
         ("What car does Nadia drive?", "Nadia lives in Leeds {Leeds}.", "did not answer"),
         ("What is Oscar allergic to?", "Oscar is allergic to penicillin {penicillin}.", "language model"),
