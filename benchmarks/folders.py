@@ -15,6 +15,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
+from benchmarks.chats import holds
 from benchmarks.large_pdf import report_pdf
 from benchmarks.processes import megabytes, processor_seconds
 from benchmarks.serving import new_server
@@ -44,12 +45,14 @@ def new_bank(http, bank_id):
 
 
 def docs(server, http):
-    bank, listings = new_bank(http, "docs"), []
+    bank, listings = BankApi(http, "docs"), []
+    ok(http.put(bank.path, json={}))
     for run in ("First", "Second"):
         before = processor_seconds(server.worker_pid())
         outcome, seconds, own = ingest(server, http, "docs", HERE.parent / "docs")
         worker = processor_seconds(server.worker_pid()) - before
         print(f"{run} run: {outcome} {seconds:.1f} s; CPU {own:.1f} s in the command, {worker:.1f} s in the worker")
+        bank.consolidate()
         listings.append(ok(bank.get("/documents"))["items"])
     print(f"The second run changed {'nothing' if listings[0] == listings[1] else 'SOMETHING'}")
     questions, right = json.loads((HERE / "data" / "docs_questions.json").read_text()), 0
@@ -59,6 +62,12 @@ def docs(server, http):
         right += rank == 1
         print(f"  {rank or '-':>2} {question}" + ("" if rank == 1 else f"\n       first: {found[0][:200]}"))
     print(f"The right passage came first for {right} of {len(questions)}", flush=True)
+    held_out = json.loads((HERE / "data" / "held-out-docs-questions.json").read_text())
+    for first in (1, 3):
+        right = sum(holds(" ".join(bank.recalled(question)[:first]), phrases) for question, phrases in held_out)
+        print(f"Held out: it came within the first {first} for {right} of {len(held_out)}")
+    changed = sum(each["status"] != "current" for each in bank.memories(type="world"))
+    print(f"{changed} memories are marked as changed", flush=True)
 
 
 def sentence(generator):

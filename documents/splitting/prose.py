@@ -23,6 +23,7 @@ TICK_BOXES = "☐☑☒"  # which answer the question before them
 WRAPPED_WIDTHS = range(60, 131)
 _FINISHED = regex.compile(r"(?:[.!?:。！？][)\"”’*_]*|  )\s*$", regex.REVERSE)
 _MORE_TEXT = regex.compile(rf"\n[ \t]*+(?![-*+•] |\d{{1,3}}[.)] |```|~~~|[#|>{ERASED}]|[\w ]{{1,25}}: )\S")
+_BEFORE_CODE = regex.compile(r"\s*+(?:```|~~~)")
 _NOT_ERASED = regex.compile(f"[^{ERASED}]+")
 
 
@@ -173,7 +174,12 @@ class _Parser:
             joins = (
                 is_fragment or is_unfinished or self.text[left] in TICK_BOXES or PRONOUN.match(self.text, left, right)
             )
-            if spans and (joins or is_document) and right - spans[-1][0] <= min(self.longest, LONGEST_JOINED):
+            leads_a_list = self.text[right - 1] in ":：" and not _BEFORE_CODE.match(self.text, right)
+            if (
+                spans
+                and (joins or (is_document and not leads_a_list))
+                and right - spans[-1][0] <= min(self.longest, LONGEST_JOINED)
+            ):
                 left = spans.pop()[0]
             spans.append((left, right))
         return spans

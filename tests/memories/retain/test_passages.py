@@ -32,3 +32,8 @@ def test_what_was_erased_stays_so_when_the_cuts_fall_elsewhere(bank, first, then
     bank.retain(then, document_id="house")
     assert said(bank) == left
     assert "Ottokar" not in ok(bank.get("/documents/house"))["original_text"]
+
+
+def test_a_lists_lead_in_is_only_its_last_sentence(bank):
+    bank.retain(f"# Reception\n\n{MATTER} These may come in:\n\n- guide dogs\n- puppies in a basket{MORE}")
+    assert said(bank) == {MATTER, "These may come in: guide dogs", "These may come in: puppies in a basket"}
