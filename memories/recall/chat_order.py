@@ -89,7 +89,7 @@ def of_a_match(leaders: Leaders) -> dict[str, Column]:
 
 def of_a_change(leaders: Leaders, own: dict[str, Column]) -> dict[str, Column]:
     """Return tables of what speaks for the row's having changed the column. `own` is `of_a_match`'s result."""
-    apart, exchange, outdated = leaders.apart, _exchange(leaders), leaders.succeeds.any(axis=0) * 1.0
+    apart, exchange, outdated = leaders.apart, _exchange(leaders), leaders.succeeds.max(axis=0).astype(np.float64)
     change = (1 + np.tanh(leaders.tells_of_a_change.astype(np.float64) / 2)) / 2
     has_number = np.array([any(map(str.isdigit, each)) for each in leaders.words]) * 1.0
     of_the_later = {name: own[name] for name in ("reading", "relevance", "by_agent", "is_call", "holds_a_name")} | {

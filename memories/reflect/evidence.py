@@ -109,13 +109,9 @@ def search(access: Access, request: ReflectRequest, query: str, most: int) -> Se
     if run.found.failed:  # an answer would pass for all that is known
         raise search_failed(run.found.failed)
     found = _understand(run, request.query if query == request.question else query)
-    rows, scores = run.ranked[:most], (run.logits, run.chat_logits, run.chat_chances)
+    rows = run.ranked[:most]
     memories = readable(access, request).in_bulk([run.pool.ids[row] for row in rows])
-    findings = [
-        Finding(memory, (memory.pk,), _behind(run, row), *(each.get(row) for each in scores))
-        for row in rows
-        if (memory := memories.get(run.pool.ids[row]))
-    ]
+    findings = [_finding(run, row, memory) for row in rows if (memory := memories.get(run.pool.ids[row]))]
     is_aimless = found.is_broad and not (found.names or run.query.window or request.context)
     if is_aimless and not (findings and parse(found.question).is_specific):  # as "Where am I from?" is
         newest = readable(access, request).filter(type__in=request.searched_types()).newest_first()[:most]
@@ -187,6 +183,11 @@ def load_findings(memories: QuerySet[Memory]) -> list[Finding]:
 
 def readable(access: Access, request: ReflectRequest) -> MemoryQuerySet:
     return Memory.objects.visible_to(access).active().filter(request.tag_filter(access)).with_document_id()
+
+
+def _finding(run: Recall, row: int, memory: Memory) -> Finding:
+    logit, chat_logit, chance = (each.get(row) for each in (run.logits, run.chat_logits, run.chat_chances))
+    return Finding(memory, (memory.pk,), _behind(run, row), logit, chat_logit, chance)
 
 
 def _behind(run: Recall, row: int) -> float:
