@@ -47,7 +47,7 @@ class Example:
         return NEVER_SAID_COUNTS if self.is_chat else WRONG_PERSON_COUNTS
 
     def merit(self, reading: "Reading", phrases: Sequence[str] | None = None) -> float:
-        from memories.reflect.reading.question import Form
+        from memories.reflect.question import Form
         from memories.reflect.reading.times import time_of
         from memories.reflect.reading.voices import AGENT
 
@@ -107,7 +107,7 @@ def _logistic(rows: Sequence[dict[str, float]], labels: Sequence[bool], counts: 
 
 
 def _examples(http: httpx.Client, locomo: Path, every: int) -> Iterator[Example]:
-    from memories.reflect.reading.question import parse
+    from memories.reflect.question import parse
 
     for corpus in read_corpora(locomo):
         if not is_loaded(bank := bank_for(http, corpus, "turns")):

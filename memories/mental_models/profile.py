@@ -28,8 +28,8 @@ from memories.reflect.confidence import Confidence, assess, why_not_known
 from memories.reflect.evidence import Finding, Search, readable, with_observations
 from memories.reflect.inquiry import Inquiry
 from memories.reflect.markup import escape_markdown, markers
+from memories.reflect.question import opens_as_a_question
 from memories.reflect.quoted_answer import quoted_answer
-from memories.reflect.reading.question import opens_as_a_question
 from memories.reflect.topics import HEADINGS, heading, likeliest, topics_of
 from memories.store.search.bank_models import embedder_of
 from memories.store.search.vectors import vectors_for

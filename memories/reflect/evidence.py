@@ -23,7 +23,7 @@ from memories.recall.changes import SAME_SUBJECT, time_asked_about
 from memories.recall.pipeline import recall
 from memories.recall.query import Query
 from memories.recall.state import Recall
-from memories.reflect.reading.question import parse
+from memories.reflect.question import parse
 from memories.requests.reflect import ReflectRequest
 from memories.store.kinds import Kind
 from memories.store.search.bank_models import reranker_for

@@ -11,8 +11,8 @@ from memories.language.inference.bert import LONGEST_INPUT
 from memories.language.inference.reader import NO_SPAN, Marks, Reader, Span
 from memories.language.words import terms
 from memories.reflect.evidence import Search
+from memories.reflect.question import Form, Question
 from memories.reflect.reading.passages import Excerpt, Part, Passage, Turns, passages_of
-from memories.reflect.reading.question import Form, Question
 from memories.reflect.reading.voices import (
     AGENT,
     USER,

@@ -11,9 +11,9 @@ from memories.language.changes import compare
 from memories.language.dates import words as vocabulary
 from memories.language.words import terms
 from memories.recall.changes import time_asked_about
+from memories.reflect.question import Form
 from memories.reflect.reading.models import NLI
 from memories.reflect.reading.passages import Excerpt
-from memories.reflect.reading.question import Form
 from memories.reflect.reading.ranking import Ranking
 from memories.reflect.reading.readings import Reading, Readings, Reply
 from memories.reflect.reading.signals import NUMBER

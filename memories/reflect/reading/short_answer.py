@@ -8,9 +8,9 @@ from memories.language.detection import is_foreign
 from memories.recall.prompts import focus_of, goal_of
 from memories.reflect.evidence import readable
 from memories.reflect.inquiry import Inquiry
+from memories.reflect.question import AUXILIARY, Form, Question, parse
 from memories.reflect.reading.models import READER
 from memories.reflect.reading.passages import load_turns
-from memories.reflect.reading.question import AUXILIARY, Form, Question, parse
 from memories.reflect.reading.ranking import Ranking, rank
 from memories.reflect.reading.readings import Reply, names_in, read
 from memories.reflect.reading.replies import SURE_LEAD, counted, reply_to

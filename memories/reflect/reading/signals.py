@@ -13,7 +13,7 @@ from memories.language.words import terms
 from memories.recall.changes import time_asked_about
 from memories.recall.chat_order import UNREAD_LOGIT
 from memories.reflect.evidence import caption
-from memories.reflect.reading.question import Form, opens_as_a_question
+from memories.reflect.question import Form, opens_as_a_question
 from memories.reflect.reading.readings import Reading, Readings
 from memories.reflect.reading.times import LENGTH, times_in
 from memories.reflect.reading.voices import AGENT, USER, is_said_of_oneself, speaks_to_another

@@ -6,9 +6,9 @@ from documents.splitting.replies import LONGEST_FRAGMENT
 from documents.splitting.tools import is_call
 from memories.language.inference.bert import in_parallel
 from memories.recall.changes import time_asked_about
+from memories.reflect.question import AUXILIARY, last_clause
 from memories.reflect.reading.models import NLI
 from memories.reflect.reading.passages import Passage
-from memories.reflect.reading.question import AUXILIARY, last_clause
 from memories.reflect.reading.ranking import Ranking
 from memories.reflect.reading.readings import Reading, Reply
 from memories.reflect.reading.signals import asks, coverage

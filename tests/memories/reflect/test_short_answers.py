@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memories.reflect.markup import as_html, escape_markdown
-from memories.reflect.reading.question import Form, parse
+from memories.reflect.question import Form, parse
 from memories.reflect.reading.times import period_in_words
 from memories.reflect.reading.verdicts import as_claim
 from memories.reflect.reading.voices import retell

@@ -35,5 +35,5 @@ def test_what_was_erased_stays_so_when_the_cuts_fall_elsewhere(bank, first, then
 
 
 def test_a_lists_lead_in_is_only_its_last_sentence(bank):
-    bank.retain(f"# Reception\n\n{MATTER} These may come in:\n\n- guide dogs\n- puppies in a basket{MORE}")
-    assert said(bank) == {MATTER, "These may come in: guide dogs", "These may come in: puppies in a basket"}
+    bank.retain(f"# Reception\n\n{MATTER} We admit:\n\n- guide dogs\n- puppies in a basket{MORE}")
+    assert said(bank) == {MATTER, "We admit: guide dogs", "We admit: puppies in a basket"}
