@@ -35,6 +35,12 @@ class IdConverter(StringConverter):
         return quote(value, safe="")
 
 
+class PathIdConverter(IdConverter):
+    """For an id that is often a file's path, whose slashes may also be typed as they are."""
+
+    regex = "[^/]+(?:/[^/]+)*"
+
+
 class KeyAuth(HttpBearer):
     kinds: Collection[Kind] = (Kind.AGENT,)
 
@@ -79,6 +85,7 @@ class Api(NinjaAPI):
 
 
 register_converter(IdConverter, "id")
+register_converter(PathIdConverter, "path_id")
 api = Api(
     title="hindsight-web",
     version=monitoring.API_VERSION,

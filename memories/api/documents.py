@@ -21,7 +21,7 @@ from memories.models import DocumentEvent
 from memories.store.lookup import counts_by_document
 
 router = Router(tags=["Documents"])
-DOCUMENT = f"{BANK}/documents/{{id:document_id}}"
+DOCUMENT = f"{BANK}/documents/{{path_id:document_id}}"
 IDS_SHOWN = 100
 
 
@@ -172,6 +172,31 @@ def list_documents(request: ApiRequest, bank_id: str, query: Query[DocumentQuery
     return DocumentsOut(items=listed, **query.counts(documents))
 
 
+@router.post(f"{DOCUMENT}/reprocess", response=ReprocessOut)
+def reprocess_document(
+    request: ApiRequest, bank_id: str, document_id: str, strategy: str | None = None
+) -> ReprocessOut:
+    """Extract its memories again. `strategy` is one of the bank's, a mode such as `mode:verbatim`, or empty."""
+    access = open_bank(request.auth, bank_id, to=Permission.WRITE)
+    return ReprocessOut(operation_id=reprocess(access, document_id, strategy).pk)
+
+
+@router.get(f"{DOCUMENT}/chunks", response=ChunksOut)
+def list_chunks(request: ApiRequest, bank_id: str, document_id: str, query: Query[Paging]) -> ChunksOut:
+    chunks = find_document(open_bank(request.auth, bank_id, to=Permission.READ), document_id).chunks.order_by("index")
+    return ChunksOut(items=[ChunkOut.of(chunk, bank_id) for chunk in query.of(chunks)], **query.counts(chunks))
+
+
+@router.get(f"{DOCUMENT}/history", response=EventsOut)
+def get_document_history(request: ApiRequest, bank_id: str, document_id: str, query: Query[Paging]) -> EventsOut:
+    """List what each change did to the document's memories, newest first."""
+    document = find_document(open_bank(request.auth, bank_id, to=Permission.READ), document_id)
+    events = DocumentEvent.objects.filter(document=document).order_by("-pk")
+    items = [EventOut.of(document_id, event) for event in query.of(events)]
+    return EventsOut(document_id=document_id, items=items, **query.counts(events))
+
+
+# These come after the routes above, whose last part would else be taken for part of the id.
 @router.get(DOCUMENT, response=DocumentOut)
 def get_document(request: ApiRequest, bank_id: str, document_id: str) -> DocumentOut:
     access = open_bank(request.auth, bank_id, to=Permission.READ)
@@ -207,30 +232,6 @@ def update_document(request: ApiRequest, bank_id: str, document_id: str, body: D
 def delete_document(request: ApiRequest, bank_id: str, document_id: str) -> DocumentDeletedOut:
     count = forget_document(open_bank(request.auth, bank_id, to=Permission.WRITE), document_id)
     return DocumentDeletedOut(document_id=document_id, memory_units_deleted=count)
-
-
-@router.post(f"{DOCUMENT}/reprocess", response=ReprocessOut)
-def reprocess_document(
-    request: ApiRequest, bank_id: str, document_id: str, strategy: str | None = None
-) -> ReprocessOut:
-    """Extract its memories again. `strategy` is one of the bank's, a mode such as `mode:verbatim`, or empty."""
-    access = open_bank(request.auth, bank_id, to=Permission.WRITE)
-    return ReprocessOut(operation_id=reprocess(access, document_id, strategy).pk)
-
-
-@router.get(f"{DOCUMENT}/chunks", response=ChunksOut)
-def list_chunks(request: ApiRequest, bank_id: str, document_id: str, query: Query[Paging]) -> ChunksOut:
-    chunks = find_document(open_bank(request.auth, bank_id, to=Permission.READ), document_id).chunks.order_by("index")
-    return ChunksOut(items=[ChunkOut.of(chunk, bank_id) for chunk in query.of(chunks)], **query.counts(chunks))
-
-
-@router.get(f"{DOCUMENT}/history", response=EventsOut)
-def get_document_history(request: ApiRequest, bank_id: str, document_id: str, query: Query[Paging]) -> EventsOut:
-    """List what each change did to the document's memories, newest first."""
-    document = find_document(open_bank(request.auth, bank_id, to=Permission.READ), document_id)
-    events = DocumentEvent.objects.filter(document=document).order_by("-pk")
-    items = [EventOut.of(document_id, event) for event in query.of(events)]
-    return EventsOut(document_id=document_id, items=items, **query.counts(events))
 
 
 @router.get("/chunks/{id:chunk_id}", response=ChunkOut)

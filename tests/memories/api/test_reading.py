@@ -78,6 +78,15 @@ def test_a_document_id_may_look_like_a_path(bank):
         assert bank.get(document_path(name)).status_code == 404
 
 
+def test_the_slashes_of_a_document_id_may_be_typed_as_they_are(bank):
+    bank.retain(*({"content": f"Inside {name}", "document_id": name} for name in ("book/leave/rules.md", "book")))
+    assert ok(bank.get("/documents/book/leave/rules.md"))["original_text"] == "Inside book/leave/rules.md"
+    assert len(ok(bank.get("/documents/book/leave/rules.md/chunks"))["items"]) == 1
+    assert bank.delete("/documents/book/leave").status_code == 404
+    ok(bank.delete("/documents/book/leave/rules.md"))
+    assert texts(bank) == ["Inside book"]
+
+
 @pytest.fixture
 def ana(server, owner, bank):
     """The bank, through a key that is limited to one end user."""
