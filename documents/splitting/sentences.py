@@ -1,6 +1,8 @@
 """The one sentence splitter."""
 
+import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import sentencex
 from semantic_text_splitter import TextSplitter
@@ -9,6 +11,7 @@ from documents.blanking import Span
 from documents.splitting.statement import LONGEST_STATEMENT
 
 WINDOW = 4000
+_UNBROKEN = re.compile("[!-~]{2}")  # the library also cuts inside ./run.sh, fmt.Println and page?Id=7
 
 
 def sentences(text: str) -> list[str]:
@@ -20,8 +23,10 @@ def sentence_spans(text: str, start: int, end: int, longest: int = LONGEST_STATE
     """Find the sentences of a paragraph, and cut any that is longer than `longest`."""
 
     def cut(start: int, end: int) -> Iterator[Span]:
-        for each in sentencex.get_sentence_boundaries("en", text[start:end].replace("\n", " ").replace("\r", " ")):
-            yield from _fitted(text, start + each["start_index"], start + each["end_index"], longest)
+        found = sentencex.get_sentence_boundaries("en", text[start:end].replace("\n", " ").replace("\r", " "))
+        cuts = [start + each["start_index"] for each in found[1:]]
+        for left, right in pairwise([start, *(at for at in cuts if not _UNBROKEN.match(text, at - 1)), end]):
+            yield from _fitted(text, left, right, longest)
 
     return _in_windows(cut, start, end)
 

@@ -86,6 +86,11 @@ def test_a_wrapped_line_is_one_sentence():
     assert said(f"{wrapped}\r\nRent is 900") == [" ".join(wrapped.split()), "Rent is 900"]
 
 
+@pytest.mark.parametrize("code", ["./gradlew test", "`../run.sh`", "fmt.Println", ".NET", "https://example.org/a?Id=7"])
+def test_a_stop_inside_a_path_or_a_name_in_code_ends_no_sentence(code):
+    assert said(f"Always use {code} here. Nothing else works.") == [f"Always use {code} here.", "Nothing else works."]
+
+
 def test_text_without_spaces_is_cut_at_its_own_stops():
     assert said("他把护照忘在出租车上了。母は毎週水泳に通っています。") == [
         "他把护照忘在出租车上了。",
