@@ -15,7 +15,6 @@ class Choice(NamedTuple):
     signals: np.ndarray  # a row for each
     merit: np.ndarray  # how right each is
     importance: float = 1
-    head_start: np.ndarray | float = 0  # of each, whatever the weights
 
 
 def fit_choices(choices: Sequence[Choice], shrinkage: float) -> np.ndarray:
@@ -24,8 +23,8 @@ def fit_choices(choices: Sequence[Choice], shrinkage: float) -> np.ndarray:
     weights = np.zeros(usable[0].signals.shape[1])
     for _ in range(10):
         gradient, curvature = shrinkage * weights, shrinkage * np.eye(len(weights))
-        for signals, merit, importance, head_start in usable:
-            shares = np.exp((scores := signals @ weights + head_start) - scores.max())
+        for signals, merit, importance in usable:
+            shares = np.exp((scores := signals @ weights) - scores.max())
             shares /= shares.sum()
             expected, wanted = shares @ signals, shares * merit / (shares @ merit)
             gradient += importance * (expected - wanted @ signals)

@@ -7,6 +7,7 @@ have changed it. A clear match that nothing later bears on stays first.
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ WEIGHED_AGAIN = """
 WHOLE_NAME, KEPT_OF_THE_SCORE = 2, 0.1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Leaders:
     """The leading results, a row for each. A table has a row and a column for each."""
 
@@ -58,10 +59,15 @@ class Leaders:
         """Return the best reranker's score that there is, from about 0 for an unrelated text."""
         return (self.logit - UNREAD_LOGIT) / 4 if self.chat_logit is None else self.chat_logit / 2 + 3
 
-    @property
+    @cached_property
     def apart(self) -> Column:
         """Return the table of how many turns after the column's the row's was said. NaN, if in another sitting."""
         return np.where(self.episode[:, None] == self.episode, self.position[:, None] - self.position, np.nan)
+
+    @cached_property
+    def exchange(self) -> Flags:
+        """Return the table of whether the column is in the row's turn, or one of the two before."""
+        return np.asarray((self.apart >= 0) & (self.apart <= 2) | np.eye(len(self.ids), dtype=bool))
 
     @property
     def may_change(self) -> Flags:
@@ -75,7 +81,7 @@ def of_a_match(leaders: Leaders) -> dict[str, Column]:
     apart, relevance = leaders.apart, 4 * leaders.relevance.astype(np.float64)
     return {
         "reading": leaders.reading,
-        "reading_in_exchange": _best(_exchange(leaders), leaders.reading),
+        "reading_in_exchange": _best(leaders.exchange, leaders.reading),
         "relevance": relevance,
         "relevance_in_turn": _best(apart == 0, relevance),
         "relevance_before": _best((apart > 0) & (apart <= 2), relevance),
@@ -89,7 +95,7 @@ def of_a_match(leaders: Leaders) -> dict[str, Column]:
 
 def of_a_change(leaders: Leaders, own: dict[str, Column]) -> dict[str, Column]:
     """Return tables of what speaks for the row's having changed the column. `own` is `of_a_match`'s result."""
-    apart, exchange, outdated = leaders.apart, _exchange(leaders), leaders.succeeds.max(axis=0).astype(np.float64)
+    apart, exchange, outdated = leaders.apart, leaders.exchange, leaders.succeeds.max(axis=0).astype(np.float64)
     change = (1 + np.tanh(leaders.tells_of_a_change.astype(np.float64) / 2)) / 2
     has_number = np.array([any(map(str.isdigit, each)) for each in leaders.words]) * 1.0
     of_the_later = {name: own[name] for name in ("reading", "relevance", "by_agent", "is_call", "holds_a_name")} | {
@@ -133,12 +139,6 @@ def chances(leaders: Leaders) -> Column:
 
 def _total(weights: dict[str, float], signals: dict[str, Column]) -> Column:
     return np.asarray(sum(weight * signals[name] for name, weight in weights.items()))
-
-
-def _exchange(leaders: Leaders) -> Flags:
-    """Return the table of whether the column is in the row's turn, or one of the two before."""
-    apart = leaders.apart
-    return np.asarray((apart >= 0) & (apart <= 2) | np.eye(len(apart), dtype=bool))
 
 
 def _best(among: Flags, values: Column) -> Column:
