@@ -25,9 +25,9 @@ from tests.harness import BankApi
 if TYPE_CHECKING:
     from memories.reflect.reading.readings import Reading, Readings
 
-SHRINKAGE, OLD_FACT_COUNTS = 2, 3
+SHRINKAGE, OLD_FACT_COUNTS = 2, 5
 # What it costs to answer a question that has no answer, where to decline one that has costs 1.
-WRONG_PERSON_COUNTS, NEVER_SAID_COUNTS = 1.3, 2.2
+WRONG_PERSON_COUNTS, NEVER_SAID_COUNTS = 1.8, 2.2
 Weights = dict[str, dict[str, float]]
 
 

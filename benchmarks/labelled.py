@@ -1,4 +1,4 @@
-"""Reads the model-labelled pairs and stories in benchmarks/data/."""
+"""Reads the model-labelled pairs, stories and turns in benchmarks/data/."""
 
 import re
 from dataclasses import dataclass
@@ -33,6 +33,14 @@ class Question:
     text: str
     current: tuple[int, ...]  # the lines that give the right answer
     stale: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Turn:
+    speaker: str
+    text: str
+    before: str  # what it replies to
+    answers: dict[str, str | None]  # its words for each question, or None for one that it only seems to answer
 
 
 def read_pairs(name: str) -> list[Pair]:
@@ -75,3 +83,23 @@ def read_questions(name: str) -> list[list[Question]]:
 
 def _numbers(text: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", text)))
+
+
+def read_turns(name: str) -> list[list[Turn]]:
+    """Return those of each story. The first line of the file is its comment."""
+    stories: list[list[Turn]] = []
+    before = ""
+    for line in _lines(name)[1:]:
+        mark, rest = line.split(" ", 1)
+        if mark == "#":
+            stories.append([])
+        elif mark == ">":
+            before = rest
+        elif mark in "+-":
+            question, _, answer = rest.partition(" | ")
+            stories[-1][-1].answers[question] = answer or None
+        else:
+            speaker, text = line.split(": ", 1)
+            stories[-1].append(Turn(speaker, text, before, {}))
+            before = ""
+    return stories

@@ -23,7 +23,7 @@ from hindsight_web.storage.database import connect, migrations_are_due
 from hindsight_web.storage.secret_key import check_secret_key
 from memories.language import chat_reranker, llm
 from memories.language.inference import multilingual
-from memories.language.inference.checkpoints import converted
+from memories.reflect.reading.models import fetch_reader
 from memories.language.inference.registry import embedder, prepare_models
 from memories.language.inference.remote_settings import embedding_service, reranking_service
 from memories.models import SearchIndex
@@ -154,8 +154,8 @@ def _models() -> Finding:
 
 def _all_models() -> Finding:
     prepare_models()
-    converted(settings.READER_MODEL)
-    converted(chat_reranker.BASE, first_token_only=True, adapter=chat_reranker.ADAPTER)
+    fetch_reader()
+    chat_reranker.fetch()
     likeness.load_models()  # the judge's too, so that a server without a network can be given them all
     return _models()
 

@@ -11,7 +11,7 @@ from memories.language.inference import integrity, multilingual
 from memories.language.inference.checkpoints import folder_of
 from memories.language.inference.remote_settings import embedding_service, reranking_service
 from memories.language.inference.session import is_loaded
-from memories.reflect.reading.models import READER
+from memories.reflect.reading import models as reflect
 from memories.support import likeness
 
 State = Literal["loaded", "ready", "not fetched", "damaged", "failed", "run by torch"]
@@ -43,7 +43,6 @@ def local_models() -> list[LocalModel]:
     ]
     reading = [
         (settings.NAMES_MODEL, "Finds names", False, ""),
-        (settings.READER_MODEL, "Reads answers out of memories", False, READER.problem),
         (settings.NLI_MODEL, "Judges changes, and checks a language model", False, ""),
         (
             settings.MULTILINGUAL_NLI_MODEL,
@@ -55,7 +54,13 @@ def local_models() -> list[LocalModel]:
     ]
     described = [_describe(*each, by_torch=uses_torch) for each in searching] + [_describe(*each) for each in reading]
     distinct = list({each.name: each for each in reversed(described)}.values())[::-1]  # one's own serves every language
-    return [*distinct, _describe(BASE, "Reranks chats, tuned for them", True, CHAT_RERANKER.problem, adapter=ADAPTER)]
+    return [
+        *distinct,
+        _describe(BASE, "Reranks chats, tuned for them", True, CHAT_RERANKER.problem, adapter=ADAPTER),
+        _describe(
+            settings.READER_MODEL, "Reads answers out of memories", False, reflect.READER.problem, adapter=reflect.ADAPTER
+        ),
+    ]
 
 
 def _describe(

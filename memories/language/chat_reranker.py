@@ -12,9 +12,14 @@ from memories.language.inference.checkpoints import converted
 from memories.language.inference.multilingual import STAYS, Fetched
 
 BASE, ADAPTER = "cross-encoder/ms-marco-MiniLM-L6-v2", Path(__file__).with_suffix(".npz")
+
+
+def fetch() -> Path:
+    return converted(BASE, first_token_only=True, adapter=ADAPTER)
+
+
 CHAT_RERANKER = Fetched(
-    lambda: BertReranker(converted(BASE, first_token_only=True, adapter=ADAPTER), STAYS),
-    "The turns of chats are ordered without being read for now.",
+    lambda: BertReranker(fetch(), STAYS), "The turns of chats are ordered without being read for now."
 )
 
 

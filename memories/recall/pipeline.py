@@ -44,8 +44,7 @@ LEAST_FAVOURITE = -10  # a logit: the best of a list that is all unrelated is no
 MIDDLE_SCORE, SCORE_SPREAD = 6, 3
 
 
-def recall(access: Access, request: RecallRequest, *, thorough: bool = False) -> Recall:
-    """With `thorough`, rerank the whole short list even where its order is sure. Reflect reads those scores."""
+def recall(access: Access, request: RecallRequest) -> Recall:
     run = gather(access, request)
     with run.timer.stage("scoring"):
         run.parts = {name: WEIGHTS[name].value * values for name, values in run.signals.values.items()}
@@ -57,7 +56,7 @@ def recall(access: Access, request: RecallRequest, *, thorough: bool = False) ->
         texts = _texts(run, _spread_out(run, distinct)[: max(SHORTLIST[request.budget or "mid"], COMPARED_IN_TIME)])
     if texts and run.reranker:
         with run.timer.stage("reranking"):
-            _rerank(run, run.reranker, texts, thorough)
+            _rerank(run, run.reranker, texts)
     with run.timer.stage("selecting"):
         _favour_current(run, texts)
         _boost_same_turn(run, _by_score(run, distinct))
@@ -115,13 +114,13 @@ def _apply_policy(access: Access, run: Recall, rows: list[int]) -> list[int]:
     return [row for row in rows if ids[row] not in expired]
 
 
-def _rerank(run: Recall, reranker: Reranker, texts: dict[int, str], thorough: bool) -> None:
+def _rerank(run: Recall, reranker: Reranker, texts: dict[int, str]) -> None:
     best_cosine = max(run.found.of("semantic").values(), default=1)
     doubtful = run.signals.only_similar and best_cosine < run.scope.embedder.similarity(SURE_DEVIATIONS)
     rows = list(texts)[: SHORTLIST[run.request.budget or "mid"] or (SECOND_OPINIONS if doubtful else 0)]
     if not rows:
         return
-    if not (thorough or doubtful):
+    if not doubtful:
         rows = still_in_contention(run, rows)
     logits = reranker.score(run.query.question, [texts[row] for row in rows])
     run.logits = dict(zip(rows, logits, strict=True))

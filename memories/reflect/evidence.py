@@ -105,7 +105,7 @@ class Search:
 
 
 def search(access: Access, request: ReflectRequest, query: str, most: int) -> Search:
-    run = recall(access, request.as_recall(query), thorough=True)
+    run = recall(access, request.as_recall(query))
     if run.found.failed:  # an answer would pass for all that is known
         raise search_failed(run.found.failed)
     found = _understand(run, request.query if query == request.question else query)
@@ -234,8 +234,8 @@ def with_observations(
     cited_as = {each: each for each in citable}
     if not has_observations:
         cited_as = {each: latest[0] for each, latest in source_ids(access, changed, 1).items() if latest}
-    wanted = readable(access, request).filter(pk__in=cited_as.values())
-    loaded = {each.memory.pk: each for each in load_findings(wanted) if request.allows(each.memory.type)}
+    wanted = load_findings(readable(access, request).filter(pk__in=cited_as.values())) if cited_as else []
+    loaded = {each.memory.pk: each for each in wanted if request.allows(each.memory.type)}
 
     findings: dict[int, Finding] = {}
     for fact in facts:

@@ -9,7 +9,7 @@ from memories.language.changes import Subjects
 from memories.language.detection import is_foreign
 from memories.language.grounding.checker import Checker, Fault, is_copy
 from memories.language.grounding.literals import Known, names_in, numbers_in
-from memories.language.grounding.sources import USER, for_first_person, for_second_person
+from memories.language.grounding.sources import USER, Source, for_first_person, for_second_person
 from memories.language.llm.reflection import Step
 from memories.language.words import count_tokens, cut_to_tokens, terms
 from memories.recall.changes import SAME_SUBJECT
@@ -101,6 +101,8 @@ def _is_to_the_point(
             return verdict == yes_or_no(local.short)
         return _is_right(verdict, question, checker, cited)
     reasons = any(each.verdict.reasons for each in claims)
+    if not reasons and _is_a_doubtful_translation(checker, claims, sources, local):
+        return False
     drawn_on = [each for each in cited if _draws_on(words, each)]
     if _is_sure(local) and not reasons:
         shares_its_source = any(set(each.sources) & set(local.citations[0].sources) for each in drawn_on)
@@ -119,6 +121,20 @@ def _is_to_the_point(
         return is_foreign(question) or not all(is_copy(each.words, sources) for each in claims if not each.is_label)
     asked, answered = (checker.as_user(for_second_person(for_first_person(it, USER), USER)) for it in (question, words))
     return found.reranker.score(asked, [answered])[0] >= RELEVANT_LOGIT
+
+
+def _is_a_doubtful_translation(
+    checker: Checker, claims: Sequence[Claim], sources: Sequence[Source], local: Answer
+) -> bool:
+    """Tell whether it takes a number from a memory in another language, and the local answer does not rest on that.
+
+    The multilingual NLI model lets a number pass under the wrong name, so its word alone is not enough.
+    """
+    answer = next(each.words for each in claims if each.verdict.states)
+    if is_foreign(answer) or not numbers_in(answer) or not any(each.is_foreign for each in sources):
+        return False
+    witnesses = ([each for each in sources if not each.is_foreign], [source_of(each) for each in local.citations[:1]])
+    return all(not each or checker.fault(answer, each) for each in witnesses)
 
 
 def _draws_on(words: str, cited: Finding) -> bool:

@@ -9,7 +9,6 @@ from operator import or_
 from django.db.models import Q
 
 from documents.splitting.statement import IN_REPLY, without_quotation
-from memories.language.chat_reranker import chat_logits
 from memories.models import Memory, MemoryQuerySet
 from memories.reflect.evidence import Finding, Search
 from memories.reflect.reading.voices import AGENT, USER, name_of, retell
@@ -17,7 +16,7 @@ from memories.reflect.reading.voices import AGENT, USER, name_of, retell
 LONGEST = 330  # characters, past which no more of a turn is added
 SHORT_TURN = 90  # characters: it may make no sense without the turn before
 LONGEST_LEAD = 160  # characters
-RELEVANCE_AS_LOGIT, UNRELATED_LOGIT = 9, -5.5  # a line fitted to the chat reranker's scores, for when it is missing
+RELEVANCE_AS_LOGIT, UNRELATED_LOGIT = 9, -5.5  # roughly the chat reranker's scores, where recall has none
 Turns = dict[tuple[int | None, int | None], list[Memory]]
 
 
@@ -113,9 +112,7 @@ def passages_of(found: Search, turns: Turns, most: int) -> list[Passage]:
 
 
 def _score(passages: Sequence[Passage], found: Search) -> None:
-    unread = [each.match.memory for each in passages if each.match.chat_logit is None and found.reranker]
-    logits = dict(zip(unread, chat_logits(found.question, [found.excerpt(it.text) for it in unread]), strict=False))
-    logits |= {each.memory: each.chat_logit for each in found.facts if each.chat_logit is not None}
+    logits = {each.memory: each.chat_logit for each in found.facts if each.chat_logit is not None}
     chances = {each.memory: each.chance for each in found.facts if each.chance is not None}
     for passage in passages:
         own, match = [part.memory for part in passage.own], passage.match

@@ -23,8 +23,9 @@ from memories.reflect.reading.voices import (
     tells_only_of_others,
 )
 
-PASSAGES, READ_FIRST = 9, 4
-ENOUGH = 0  # a lead at which the rest are left unread, since reading is most of the time that reflect takes
+PASSAGES, LIKELY = 9, 3
+# Reading is most of the time that reflect takes. It stops after so many passages, if one has such a lead.
+STAGES = ((2, 0.0), (4, -2.0), (PASSAGES, 0.0))
 _EARLIER = regex.compile(
     r" (?:previously|originally|formerly|(?:before|earlier|at first)(?=\?|$))"
 )  # no memory says it
@@ -114,22 +115,26 @@ def read(
     asked = _retold(_EARLIER.sub("", found.question).replace(" ?", "?"), found, asker, own_names)
     about = frozenset(named | {name for name in (asker, USER) if regex.search(rf"\b{regex.escape(name)}\b", asked)})
     others = [each for each in passages if _is_by_another(each, about) and each.listener in about]
-    swapped = [max(others, key=lambda each: each.match.logit or -20).retold(swapped=True)] if others else []
-
-    def marks_of(texts: Sequence[str | None]) -> list[Marks | None]:
-        marks = iter(reader.read([(asked, text) for text in texts if text]))
-        return [next(marks) if text else None for text in texts]
-
-    texts = [None if is_foreign(each.words) else each.retold() for each in passages]
-    first = READ_FIRST - len(swapped)
-    marks = marks_of([*swapped, *texts[:first]])
-    if_swapped = marks.pop(0) if swapped else None
-    readings = list(map(Reading, passages, marks))
-    leads = [each.span.lead for each in readings if not _is_by_another(each.passage, about)]
-    leads += [if_swapped.best_span(0, LONGEST_INPUT).lead] if if_swapped else []
-    if question.form in (Form.LIST, Form.COUNT) or max(leads, default=0) <= ENOUGH:
-        readings += map(Reading, passages[first:], marks_of(texts[first:]))
+    swapped = max(others, key=lambda each: each.match.logit or -20).retold(swapped=True) if others else None
+    readings: list[Reading] = []
+    if_swapped = None
+    for most, enough in STAGES:
+        extra = [swapped] if swapped and readings and not if_swapped else []
+        batch = passages[len(readings) : most - len(extra)]
+        marks = _marks(reader, asked, [*extra, *(None if is_foreign(it.words) else it.retold() for it in batch)])
+        if_swapped = marks.pop(0) if extra else if_swapped
+        readings += map(Reading, batch, marks)
+        leads = [each.span.lead for each in readings if not _is_by_another(each.passage, about)]
+        leads += [if_swapped.best_span(0, LONGEST_INPUT).lead] if if_swapped else []
+        tells_of_a_change = any(each.match.memory.pk in found.changes for each in passages[len(readings) : LIKELY])
+        if max(leads, default=enough) > enough and not (tells_of_a_change or question.form in (Form.LIST, Form.COUNT)):
+            break
     return Readings(question, found, asked, about, frozenset(own_names), readings, if_swapped, asker)
+
+
+def _marks(reader: Reader, question: str, texts: Sequence[str | None]) -> list[Marks | None]:
+    marks = iter(reader.read([(question, text) for text in texts if text]))
+    return [next(marks) if text else None for text in texts]
 
 
 def _retold(question: str, found: Search, asker: str, own_names: Collection[str]) -> str:

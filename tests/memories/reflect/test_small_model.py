@@ -110,6 +110,14 @@ def test_a_copied_memory_in_another_language_is_no_answer_to_something_else(nadi
     assert (answer["declined"], "did not answer" in answer["fallback_reason"]) == (True, True)
 
 
+def test_a_number_from_another_language_needs_the_local_answer_too(nadia, model):
+    nadia.retain("Assistant: Renfe AVE 3092, el martes a las 9:30.", "User: Meine Miete für die Garage ist 85 Euro.")
+    model.default = answering("The ticket's booking reference is 3092 {Renfe}.")
+    assert reflect(nadia, "What is my booking reference?")["mode"] == "quoted"
+    model.default = answering("The rent for the garage is 85 euros {Garage}.")
+    assert reflect(nadia, "How much is the rent for the garage?")["mode"] == "llm"
+
+
 def test_an_option_that_was_not_picked_is_no_answer(model_bank, model):
     model_bank.retain("User: need a vet\nAssistant: 1) Dr. Ames, 2) Dr. Boyd. Which one?\nUser: the second one")
     for said in ("The user went to Dr. Ames {second}.", "The user went to Dr. Ames."):
