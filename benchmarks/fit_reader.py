@@ -92,7 +92,9 @@ def adapter_for(name: str, revision: str, queue: Sequence[Example]) -> dict[str,
             inside = edges.masked_fill(~is_inside[:, None], -1e4)
             scores[places] = (inside.logsumexp(2) - edges[:, :, 0]).mean(1)  # the first token stands for no answer
             for row, at in enumerate(places):
-                tokens = [inputs.char_to_token(row, it, 1) for it in (spans[at][0], spans[at][1] - 1)] if spans[at] else []
+                tokens = (
+                    [inputs.char_to_token(row, it, 1) for it in (spans[at][0], spans[at][1] - 1)] if spans[at] else []
+                )
                 if tokens and None not in tokens:
                     loss += SPAN_COUNTS * torch.nn.functional.cross_entropy(inside[row], torch.tensor(tokens))
         groups = zip(batch, scores.split([len(each.texts) for each in batch]), strict=True)

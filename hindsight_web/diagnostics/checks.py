@@ -23,10 +23,10 @@ from hindsight_web.storage.database import connect, migrations_are_due
 from hindsight_web.storage.secret_key import check_secret_key
 from memories.language import chat_reranker, llm
 from memories.language.inference import multilingual
-from memories.reflect.reading.models import fetch_reader
 from memories.language.inference.registry import embedder, prepare_models
 from memories.language.inference.remote_settings import embedding_service, reranking_service
 from memories.models import SearchIndex
+from memories.reflect.reading.models import fetch_reader
 from memories.store.llm_choice import current_model, is_set_by_environment
 from memories.support import likeness
 

@@ -58,7 +58,11 @@ def local_models() -> list[LocalModel]:
         *distinct,
         _describe(BASE, "Reranks chats, tuned for them", True, CHAT_RERANKER.problem, adapter=ADAPTER),
         _describe(
-            settings.READER_MODEL, "Reads answers out of memories", False, reflect.READER.problem, adapter=reflect.ADAPTER
+            settings.READER_MODEL,
+            "Reads answers out of memories",
+            False,
+            reflect.READER.problem,
+            adapter=reflect.ADAPTER,
         ),
     ]
 

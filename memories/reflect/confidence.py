@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import regex
+
 from banks.languages import ENGLISH
 from memories.language.detection import detect
 from memories.recall.signals import sigmoid
@@ -58,7 +60,8 @@ def why_not_known(found: Search) -> str:
     if found.is_empty:
         return "There are no memories to answer from."
     if found.unknown_names:
-        return f"No memory mentions {found.unknown_names[0]}."
+        whole = regex.search(rf"(?<= )(?:\p{{Lu}}[\w'’]+ )*{found.unknown_names[0]}\b(?: \p{{Lu}}\w+)*", found.question)
+        return f"No memory mentions {whole[0] if whole else found.unknown_names[0]}."
     return "No memory answers this well enough." if found.findings else "No memory bears on this."
 
 

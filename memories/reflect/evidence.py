@@ -12,6 +12,7 @@ from documents.splitting.sentences import sentences
 from memories.derived.observations.changes import Change, Status, changes_of
 from memories.derived.observations.evidence import observations_of, source_ids
 from memories.language.changes import Subjects
+from memories.language.dates import Period
 from memories.language.inference.embedder import Embedder
 from memories.language.inference.registry import Reranker, can_read
 from memories.language.relevance import Relevance
@@ -38,8 +39,8 @@ MOST_READ = 8  # by the reranker here, where recall did not have it read them
 # These say what kind of answer is wanted, and no memory need hold them. The second kind do so only beside the first.
 _ASKING = frozenset(
     terms(
-        "answer anything background briefly describe everything facts info information know learned memories "
-        "overview please recall remember summarise summarize summary tell user"
+        "answer anything background briefly describe everything facts happen info information know learned "
+        "memories overview please recall remember summarise summarize summary tell user"
     )
 )
 _ASKING_TOO = frozenset(terms("based far give important key list main profile show things"))
@@ -112,6 +113,8 @@ def search(access: Access, request: ReflectRequest, query: str, most: int) -> Se
     rows = run.ranked[:most]
     memories = readable(access, request).in_bulk([run.pool.ids[row] for row in rows])
     findings = [_finding(run, row, memory) for row in rows if (memory := memories.get(run.pool.ids[row]))]
+    if found.is_broad and (window := run.query.window):  # the time is all that it asks about
+        findings = [each for each in findings if _falls_in(each.memory, window)] or findings
     is_aimless = found.is_broad and not (found.names or run.query.window or request.context)
     if is_aimless and not (findings and parse(found.question).is_specific):  # as "Where am I from?" is
         newest = readable(access, request).filter(type__in=request.searched_types()).newest_first()[:most]
@@ -120,6 +123,11 @@ def search(access: Access, request: ReflectRequest, query: str, most: int) -> Se
     changes = changes_of(access, [each.memory.pk for each in facts], run.tags)
     findings = as_cited(access, request, facts, later_first=time_asked_about(run.query) == "now")
     return replace(found, findings=findings, facts=facts, changes=changes)
+
+
+def _falls_in(memory: Memory, window: Period) -> bool:
+    start = memory.occurred_start or memory.mentioned_at
+    return start is not None and start <= window.end and (memory.occurred_end or start) >= window.start
 
 
 def as_cited(access: Access, request: ReflectRequest, facts: Sequence[Finding], *, later_first: bool) -> list[Finding]:

@@ -14,7 +14,7 @@ from memories.reflect.evidence import Finding, Search
 from memories.reflect.reading.voices import AGENT, USER, name_of, retell
 
 LONGEST = 330  # characters, past which no more of a turn is added
-SHORT_TURN = 90  # characters: it may make no sense without the turn before
+SHORT_TURN = 35  # characters: it may make no sense without the turn before
 LONGEST_LEAD = 160  # characters
 RELEVANCE_AS_LOGIT, UNRELATED_LOGIT = 9, -5.5  # roughly the chat reranker's scores, where recall has none
 Turns = dict[tuple[int | None, int | None], list[Memory]]
@@ -46,6 +46,7 @@ class Passage:
     listener: str | None
     chat_logit: float = 0  # of the best of its statements that were found
     chance: float | None = None  # the sum of theirs
+    users_name: str | None = None  # if it tells of the user by name
 
     @property
     def own(self) -> list[Part]:

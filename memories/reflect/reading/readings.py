@@ -1,7 +1,7 @@
 """Has the reader read each passage for a question, with every pronoun resolved."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import regex
@@ -21,11 +21,12 @@ from memories.reflect.reading.voices import (
     speaks_of_oneself,
     speaks_to_another,
     tells_only_of_others,
+    users_name_in,
 )
 
-PASSAGES, LIKELY = 9, 3
+PASSAGES, LIKELY = 9, 4
 # Reading is most of the time that reflect takes. It stops after so many passages, if one has such a lead.
-STAGES = ((2, 0.0), (4, -2.0), (PASSAGES, 0.0))
+STAGES = ((2, 0.0), (LIKELY, -2.0), (PASSAGES, 0.0))
 _EARLIER = regex.compile(
     r" (?:previously|originally|formerly|(?:before|earlier|at first)(?=\?|$))"
 )  # no memory says it
@@ -39,8 +40,11 @@ class Reading:
 
     @cached_property
     def span(self) -> Span:
-        """Return the best answer in the speaker's own words."""
-        return self.marks.best_span(self.passage.lead_length, LONGEST_INPUT) if self.marks else NO_SPAN
+        """Return the best answer in the speaker's own words. It must also lead one in the words that they reply to."""
+        if not self.marks:
+            return NO_SPAN
+        own = self.marks.best_span(self.passage.lead_length, LONGEST_INPUT)
+        return replace(own, lead=min(own.lead, own.score - self.span_before.score)) if self.passage.lead_length else own
 
     @cached_property
     def span_before(self) -> Span:
@@ -88,7 +92,8 @@ class Readings:
     def is_a_note_on_another(self, reading: Reading) -> bool:
         """Tell whether the asker asks of themselves, and this is text with no speaker that tells of someone else."""
         asks_of_oneself = speaks_of_oneself(self.question.text) and not self.found.names
-        return asks_of_oneself and not reading.part.memory.speaker and tells_only_of_others(reading.part.words)
+        is_a_note = not reading.part.memory.speaker and not reading.passage.users_name
+        return asks_of_oneself and is_a_note and tells_only_of_others(reading.part.words)
 
     def is_of_another(self, reading: Reading) -> bool:
         """Tell whether someone else says this of themselves, with no word of the one asked about."""
@@ -114,27 +119,44 @@ def read(
     named = {name_of(each.name) for each in found.query.entities if each.speaks}
     asked = _retold(_EARLIER.sub("", found.question).replace(" ?", "?"), found, asker, own_names)
     about = frozenset(named | {name for name in (asker, USER) if regex.search(rf"\b{regex.escape(name)}\b", asked)})
+    for each in passages:
+        if not each.match.memory.speaker:
+            each.users_name = users_name_in(each.words, {*callers, *terms(" ".join(own_names))})
     others = [each for each in passages if _is_by_another(each, about) and each.listener in about]
     swapped = max(others, key=lambda each: each.match.logit or -20).retold(swapped=True) if others else None
     readings: list[Reading] = []
     if_swapped = None
     for most, enough in STAGES:
-        extra = [swapped] if swapped and readings and not if_swapped else []
+        extra = [(asked, swapped)] if swapped and readings and not if_swapped else []
         batch = passages[len(readings) : most - len(extra)]
-        marks = _marks(reader, asked, [*extra, *(None if is_foreign(it.words) else it.retold() for it in batch)])
+        marks = _marks(reader, [*extra, *(_pair(asked, each) for each in batch)])
         if_swapped = marks.pop(0) if extra else if_swapped
         readings += map(Reading, batch, marks)
         leads = [each.span.lead for each in readings if not _is_by_another(each.passage, about)]
         leads += [if_swapped.best_span(0, LONGEST_INPUT).lead] if if_swapped else []
-        tells_of_a_change = any(each.match.memory.pk in found.changes for each in passages[len(readings) : LIKELY])
-        if max(leads, default=enough) > enough and not (tells_of_a_change or question.form in (Form.LIST, Form.COUNT)):
+        if max(leads, default=enough) > enough and not _needs_more(question, found, passages[len(readings) :], most):
             break
     return Readings(question, found, asked, about, frozenset(own_names), readings, if_swapped, asker)
 
 
-def _marks(reader: Reader, question: str, texts: Sequence[str | None]) -> list[Marks | None]:
-    marks = iter(reader.read([(question, text) for text in texts if text]))
-    return [next(marks) if text else None for text in texts]
+def _needs_more(question: Question, found: Search, unread: Sequence[Passage], read: int) -> bool:
+    """Tell whether one clear answer is not all: a list and a brief take several, and a change has two sides."""
+    if question.form in (Form.LIST, Form.COUNT):
+        return True
+    return read < LIKELY and (
+        not question.is_specific or any(each.match.memory.pk in found.changes for each in unread[:1])
+    )
+
+
+def _pair(asked: str, passage: Passage) -> tuple[str, str] | None:
+    if passage.users_name:
+        asked = regex.sub(USER, passage.users_name, asked, flags=regex.I)
+    return None if is_foreign(passage.words) else (asked, passage.retold())
+
+
+def _marks(reader: Reader, pairs: Sequence[tuple[str, str] | None]) -> list[Marks | None]:
+    marks = iter(reader.read([each for each in pairs if each]))
+    return [next(marks) if each else None for each in pairs]
 
 
 def _retold(question: str, found: Search, asker: str, own_names: Collection[str]) -> str:

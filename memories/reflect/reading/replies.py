@@ -22,7 +22,7 @@ from memories.reflect.reading.voices import AGENT, USER, retell, speaks_of_onese
 
 LEAST_SCORE, LEAST_SCORE_IN_A_CHAT = -3.0, 2.0  # of a span. Under it, the whole statement is the safer answer
 LEAST_LEAD_IN_A_CHAT = -4.0
-SURE_LEAD, LIST_LEAD = 3.0, -1.0
+SURE_LEAD, LIST_LEAD = 2.0, -1.0
 LIST_SHARE, LIST_SCORE, LONGEST_LIST, LONGEST_ITEM = 0.1, 3.0, 6, 8  # of the best's share; …; items; words
 _ITEMS = regex.compile(r",\s+(?:and\s+)?|\s+and\s+")
 
@@ -185,13 +185,20 @@ def _split(excerpt: Excerpt) -> list[Excerpt]:
 def _count(ranking: Ranking) -> Reply | None:
     """Give a number that was said. "A second cat" makes two."""
     best = _of_the_time_asked(ranking)
-    excerpt = best.excerpt
+    excerpt = best.excerpt if NUMBER.search(best.words) else _number_of(ranking.readings.question.detail, best)
     if not (excerpt and (number := NUMBER.search(excerpt.words))):
         return None
     place = vocabulary.ORDINALS.get(number[0].lower())
-    if place is None:
+    if place is None and excerpt is best.excerpt:
         excerpt = _usable(ranking.readings, best) or excerpt
     return Reply(_in_words(ranking.readings, best, excerpt) if place is None else str(place + 1), [best], [excerpt])
+
+
+def _number_of(things: str, reading: Reading) -> Excerpt | None:
+    """Find a number that stands just before the things counted."""
+    noun, numbers = terms(things)[:1], NUMBER.finditer(words := reading.part.words)
+    found = next((each for each in numbers if noun and terms(" ".join(words[each.end() :].split()[:1])) == noun), None)
+    return found and Excerpt(reading.part, *found.span())
 
 
 def counted(ranking: Ranking, *, occasions: bool) -> Reply | None:

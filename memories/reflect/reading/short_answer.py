@@ -53,7 +53,8 @@ def short_answer(inquiry: Inquiry, ranking: Ranking) -> Reply | None:
     if question.form == Form.BETWEEN and not (LENGTH.search(best.words) and len(question.events) > 1):
         return _between(inquiry, question) or reply_to(ranking)
     reply = reply_to(ranking)
-    return reply if question.form != Form.COUNT or reply.words else _count(inquiry, ranking) or reply
+    is_settled = question.form != Form.COUNT or (reply.words and ranking.support >= 0)
+    return reply if is_settled else _count(inquiry, ranking, reply) or reply
 
 
 def _when(inquiry: Inquiry, event: str) -> tuple[Time, Reply] | None:
@@ -110,9 +111,13 @@ def _dates(times: list[Time]) -> str:
     return ", then ".join(regex.sub(r"^(?:The|Around)\b", lambda word: word[0].lower(), each.words) for each in times)
 
 
-def _count(inquiry: Inquiry, ranking: Ranking) -> Reply | None:
-    """Count what nobody gave a number for, by asking for each one."""
+def _count(inquiry: Inquiry, ranking: Ranking, said: Reply) -> Reply | None:
+    """Count by asking for each one, unless that leads to the very memory that gave a number."""
     things = ranking.readings.question.detail
     occasions = things.lower().startswith("times ")
     asked = consult(inquiry, f"When {things[6:]}?" if occasions else f"Which {things}?")
-    return counted(asked, occasions=occasions) if asked and asked.support >= 0 else None
+    if not asked or asked.support < 0:
+        return None
+    is_confirmed = said.words and said.basis[0].part.memory == asked.order[0].part.memory
+    reply = said if is_confirmed else counted(asked, occasions=occasions)
+    return reply and replace(reply, support=max(asked.support, ranking.support))

@@ -192,7 +192,7 @@ def _lacks_the_name(readings: Readings, reading: Reading) -> float:
 def _of_someone_else(readings: Readings, reading: Reading) -> float:
     """Tell whether the speaker says of another what was asked of them, or of themselves what was asked of another."""
     is_asked_of_them = reading.passage.speaker in readings.about
-    if reading.passage.speaker == AGENT or not (is_asked_of_them or readings.found.names):
+    if reading.passage.speaker == AGENT or reading.passage.users_name or not (is_asked_of_them or readings.found.names):
         return 0
     if readings.is_a_note_on_another(reading):
         return 1

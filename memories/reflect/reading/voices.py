@@ -100,6 +100,12 @@ def retell_question(question: str, asker: str, own_names: Collection[str], *, na
     return text[:1].upper() + text[1:]
 
 
+def users_name_in(words: str, own_terms: Collection[str]) -> str | None:
+    """Return the name by which a note tells of the user, as "Marta keeps bees" does to the end user marta."""
+    names = () if speaks_of_oneself(words) else regex.findall(r"\b\p{Lu}\p{Ll}+", words)
+    return next((name for name in names if not set(terms(name)).isdisjoint(own_terms)), None)
+
+
 def end_users_of(access: Access, tags: Collection[str]) -> set[str]:
     """Return the words of the ids by which a request names its end user."""
     ids = [access.subject or "", *(tag.removeprefix("user:") for tag in tags if tag.startswith("user:"))]

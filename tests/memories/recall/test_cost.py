@@ -57,9 +57,8 @@ def test_forty_turns_take_hardly_more_trips_than_four(access, monkeypatch):
 
 def test_the_reranker_reads_fewer_where_the_first_order_is_sure(access):
     sure, open_ = (RecallRequest(query=each) for each in ("Does Marta keep bees or jam?", "What holds jam?"))
-    quick, thorough = recall(access, sure), recall(access, sure, thorough=True)
+    with_floor = sure.model_copy(update={"min_scores": MinScores(reranker=1e-9)})
+    quick, thorough = recall(access, sure), recall(access, with_floor)
     assert (len(quick.logits), len(thorough.logits)) == (FEWEST, SHORTLIST["mid"])
     assert quick.returned[0] == thorough.returned[0]
     assert len(recall(access, open_).logits) == SHORTLIST["mid"]
-    with_floor = sure.model_copy(update={"min_scores": MinScores(reranker=1e-9)})
-    assert len(recall(access, with_floor).logits) == SHORTLIST["mid"]

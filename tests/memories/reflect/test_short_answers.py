@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from memories.reflect.markup import as_html, escape_markdown
 from memories.reflect.question import Form, parse
+from memories.reflect.reading.models import READER
 from memories.reflect.reading.times import period_in_words
 from memories.reflect.reading.verdicts import as_claim
 from memories.reflect.reading.voices import retell
@@ -124,6 +125,40 @@ def test_a_question_with_no_key_word_is_answered_if_it_is_specific(bank):
     assert ask(bank, "Where am I from?")["answer"] == "Tampere"
     whoever = ask(bank, "Who am I?")
     assert (whoever["answer"], whoever["declined"]) == (None, False)
+
+
+def test_a_note_that_names_the_end_user_answers_for_them(bank):
+    bank.retain("Alice works at a brewery.", "Bob lives in Turku.", tags=["user:alice"])
+    for question in ("Where do I work?", "Where does Alice work?"):
+        assert "brewery" in ask(bank, question, tags=["user:alice"])["answer"]
+    assert ask(bank, "Where do I live?", tags=["user:alice"])["declined"]
+
+
+def test_what_happened_in_a_month_is_told_whatever_it_was(bank):
+    chat(bank, "03-04", "had an interview at the brewery today")
+    chat(bank, "06-20", "sold the canoe")
+    text = ask(bank, "What happened in March?")["text"]
+    assert "interview" in text
+    assert "canoe" not in text
+
+
+def test_a_name_that_was_never_heard_is_given_whole(bank):
+    chat(bank, "03-04", "got new boots this year")
+    assert ask(bank, "Where am I on New Year's Eve?")["text"].endswith("No memory mentions New Year's Eve.")
+
+
+def test_the_reader_finds_what_was_said_in_passing_and_not_what_was_said_of_another():
+    own, anothers = "User: the Corolla failed its inspection again", "User: Tom drives a Corolla"
+    pairs = [("What car does the user drive?", each) for each in (own, anothers)]
+    found, other = (each.best_span(0, len(own)) for each in READER.get(600).read(pairs))
+    assert "Corolla" in own[found.start : found.end]
+    assert found.lead > 0 > other.lead
+
+
+def test_an_ordinal_beside_the_thing_gives_the_count(bank):
+    chat(bank, "03-04", "we picked up a third hen today! Doris, very loud")
+    chat(bank, "04-11", "booked a table for two")
+    assert ask(bank, "How many hens do I have?")["answer"] == "3"
 
 
 def test_an_open_request_gets_a_brief(bank):
