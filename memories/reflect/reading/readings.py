@@ -27,6 +27,7 @@ from memories.reflect.reading.voices import (
 PASSAGES, LIKELY = 9, 4
 # Reading is most of the time that reflect takes. It stops after so many passages, if one has such a lead.
 STAGES = ((2, 0.0), (LIKELY, -2.0), (PASSAGES, 0.0))
+RIVAL = 0.07  # a turn's chance of being the answer
 _EARLIER = regex.compile(
     r" (?:previously|originally|formerly|(?:before|earlier|at first)(?=\?|$))"
 )  # no memory says it
@@ -143,9 +144,10 @@ def _needs_more(question: Question, found: Search, unread: Sequence[Passage], re
     """Tell whether one clear answer is not all: a list and a brief take several, and a change has two sides."""
     if question.form in (Form.LIST, Form.COUNT):
         return True
-    return read < LIKELY and (
-        not question.is_specific or any(each.match.memory.pk in found.changes for each in unread[:1])
-    )
+    if read >= LIKELY:
+        return False
+    is_a_rival = (each.match.memory.pk in found.changes or (each.chance or 0) > RIVAL for each in unread[:2])
+    return not question.is_specific or any(is_a_rival)
 
 
 def _pair(asked: str, passage: Passage) -> tuple[str, str] | None:

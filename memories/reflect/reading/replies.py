@@ -198,7 +198,7 @@ def _number_of(things: str, reading: Reading) -> Excerpt | None:
     """Find a number that stands just before the things counted."""
     noun, numbers = terms(things)[:1], NUMBER.finditer(words := reading.part.words)
     found = next((each for each in numbers if noun and terms(" ".join(words[each.end() :].split()[:1])) == noun), None)
-    return found and Excerpt(reading.part, *found.span())
+    return Excerpt(reading.part, *found.span()) if found else None
 
 
 def counted(ranking: Ranking, *, occasions: bool) -> Reply | None:
