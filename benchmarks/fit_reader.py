@@ -1,6 +1,6 @@
 """Tunes the reader to the model-labelled turns, and writes memories/reflect/reading/reader.npz.
 
-It needs the `torch` extra, and about half an hour on two cores. It reads none of the chats and none of LoCoMo, so that
+It needs the `torch` extra, and about 25 minutes on two cores. It reads none of the chats and none of LoCoMo, so that
 the weights which are then fitted to those see it as it does on new text.
 """
 

@@ -11,7 +11,7 @@ from memories.language.inference.bert import Bert, Floats, in_parallel
 
 MOST_TOKENS = 320
 LONGEST_SPAN = 30  # tokens
-COMPARED, DOUBT = 24, 1.5  # spans; how much their scores are flattened, since chat is not what it was trained on
+COMPARED, DOUBT = 24, 1.5  # spans; how much their scores are flattened, since it is too sure of where one ends
 STAYS = 10  # minutes in memory without use
 
 

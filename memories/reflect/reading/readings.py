@@ -123,6 +123,13 @@ def read(
     for each in passages:
         if not each.match.memory.speaker:
             each.users_name = users_name_in(each.words, {*callers, *terms(" ".join(own_names))})
+    readings, if_swapped = _read_enough(reader, question, found, asked, about, passages)
+    return Readings(question, found, asked, about, frozenset(own_names), readings, if_swapped, asker)
+
+
+def _read_enough(
+    reader: Reader, question: Question, found: Search, asked: str, about: frozenset[str], passages: Sequence[Passage]
+) -> tuple[list[Reading], Marks | None]:
     others = [each for each in passages if _is_by_another(each, about) and each.listener in about]
     swapped = max(others, key=lambda each: each.match.logit or -20).retold(swapped=True) if others else None
     readings: list[Reading] = []
@@ -137,7 +144,7 @@ def read(
         leads += [if_swapped.best_span(0, LONGEST_INPUT).lead] if if_swapped else []
         if max(leads, default=enough) > enough and not _needs_more(question, found, passages[len(readings) :], most):
             break
-    return Readings(question, found, asked, about, frozenset(own_names), readings, if_swapped, asker)
+    return readings, if_swapped
 
 
 def _needs_more(question: Question, found: Search, unread: Sequence[Passage], read: int) -> bool:
