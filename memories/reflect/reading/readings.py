@@ -11,7 +11,7 @@ from memories.language.inference.bert import LONGEST_INPUT
 from memories.language.inference.reader import NO_SPAN, Marks, Reader, Span
 from memories.language.words import terms
 from memories.reflect.evidence import Search
-from memories.reflect.question import Form, Question
+from memories.reflect.question import AUXILIARY, Form, Question
 from memories.reflect.reading.passages import Excerpt, Part, Passage, Turns, passages_of
 from memories.reflect.reading.voices import (
     AGENT,
@@ -31,6 +31,8 @@ RIVAL = 0.07  # a turn's chance of being the answer
 _EARLIER = regex.compile(
     r" (?:previously|originally|formerly|(?:before|earlier|at first)(?=\?|$))"
 )  # no memory says it
+# In "Does she know Ines?" the pronoun cannot stand for the name.
+_SUBJECT_PRONOUN = regex.compile(rf"(?:(?!{AUXILIARY} )[\w-]+ )*{AUXILIARY} s?he\b", regex.I)
 _NAME = regex.compile(r"(?<=\S )\p{Lu}\p{Ll}+")
 
 
@@ -169,7 +171,8 @@ def _marks(reader: Reader, pairs: Sequence[tuple[str, str] | None]) -> list[Mark
 
 
 def _retold(question: str, found: Search, asker: str, own_names: Collection[str]) -> str:
-    names_someone = any(each.speaks for each in found.query.entities) or bool(names_in(found))
+    may_mean_a_name = bool(names_in(found)) and not _SUBJECT_PRONOUN.match(question)
+    names_someone = any(each.speaks for each in found.query.entities) or may_mean_a_name
     return retell_question(question, asker, own_names, names_someone=names_someone)
 
 

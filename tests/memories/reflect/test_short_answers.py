@@ -134,6 +134,11 @@ def test_a_note_that_names_the_end_user_answers_for_them(bank):
     assert ask(bank, "Where do I live?", tags=["user:alice"])["declined"]
 
 
+def test_she_is_the_user_though_the_question_holds_another_name(bank):
+    chat(bank, "03-04", "I bought a kayak in Bergen.")
+    assert "kayak" in ask(bank, "What did she buy in Bergen?")["answer"]
+
+
 def test_what_happened_in_a_month_is_told_whatever_it_was(bank):
     chat(bank, "03-04", "had an interview at the brewery today")
     chat(bank, "06-20", "sold the canoe")
