@@ -1,6 +1,6 @@
 """Tunes a model by a low-rank addition to its layers (LoRA), which is small enough to ship."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -28,23 +28,25 @@ def tune(
     rate: float,
     batch: int,
     first_layer: int = 0,
+    start: Mapping[str, np.ndarray] | None = None,
 ) -> dict[str, np.ndarray]:
-    """Go through the queue once, and return the adapter as `checkpoints.converted` takes it."""
+    """Go through the queue once, and return the adapter as `checkpoints.converted` takes it, and as `start` is."""
     torch.manual_seed(0)
     base = model.eval().requires_grad_(False).base_model
     for path, layer in list(base.encoder.named_modules()):
         if isinstance(layer, torch.nn.Linear):
             is_tuned = int(path.split(".")[1]) >= first_layer
             base.encoder.set_submodule(path, Adapted(layer) if is_tuned else layer.bfloat16())
+    base.load_state_dict({path: torch.tensor(each) for path, each in (start or {}).items()}, strict=False)
     tuned = {path: each for path, each in base.named_parameters() if each.requires_grad}
     starts, optimiser = range(0, len(queue), batch), torch.optim.AdamW(tuned.values(), rate)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, rate, len(starts), pct_start=0.1, anneal_strategy="linear", cycle_momentum=False
     )
     losses = []
-    for step, start in enumerate(starts):
+    for step, first in enumerate(starts):
         with torch.autocast("cpu", torch.bfloat16):
-            loss = loss_of(queue[start : start + batch])
+            loss = loss_of(queue[first : first + batch])
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(tuned.values(), 1)
@@ -56,14 +58,22 @@ def tune(
     return {path: each.detach().numpy().astype(np.float16) for path, each in tuned.items()}
 
 
-def by_length(pairs: Sequence[tuple[str, str]], at_once: int) -> Iterator[list[int]]:
-    """Group the pairs' places, since like lengths need less padding."""
+def tokenised(
+    tokenizer: Any, pairs: Sequence[tuple[str, str]], at_once: int, most_tokens: int
+) -> Iterator[tuple[list[int], Any]]:
+    """Yield the places and the tokens of a few pairs at a time, of like lengths, since those need less padding."""
     order = np.argsort([len(one + other) for one, other in pairs]).tolist()
-    return (order[at : at + at_once] for at in range(0, len(order), at_once))
+    for places in (order[at : at + at_once] for at in range(0, len(order), at_once)):
+        texts = [pairs[at] for at in places]
+        yield places, tokenizer(texts, padding=True, truncation=True, max_length=most_tokens, return_tensors="pt")
 
 
-def choice_loss(scores: torch.Tensor, *, has_answer: bool) -> torch.Tensor:
-    """Reward the right one, which is the first, and each score by itself too: it must tell when nothing answers."""
-    labels = torch.zeros(len(scores))
-    labels[0] = has_answer
-    return torch.nn.functional.binary_cross_entropy_with_logits(scores, labels) - has_answer * scores.log_softmax(0)[0]
+def choices_loss(scores: torch.Tensor, sizes: Sequence[int], has_answer: Sequence[bool]) -> torch.Tensor:
+    """Reward the right one of each group, its first, and each score by itself: it must tell when nothing answers."""
+    loss = torch.zeros(())
+    for group, is_answered in zip(scores.split(list(sizes)), has_answer, strict=True):
+        labels = torch.zeros(len(group))
+        labels[0] = is_answered
+        loss += torch.nn.functional.binary_cross_entropy_with_logits(group, labels)
+        loss -= is_answered * group.log_softmax(0)[0]
+    return loss / len(sizes)

@@ -25,9 +25,10 @@ from tests.harness import BankApi
 if TYPE_CHECKING:
     from memories.reflect.reading.readings import Reading, Readings
 
-SHRINKAGE, OLD_FACT_COUNTS = 2, 5
+SHRINKAGE = 2
+OLD_FACT_MERITS = 0.7  # of what the current one does: the passage model finds either, and the next says which holds
 # What it costs to answer a question that has no answer, where to decline one that has costs 1.
-WRONG_PERSON_COUNTS, NEVER_SAID_COUNTS = 1.8, 2.2
+WRONG_PERSON_COUNTS, NEVER_SAID_COUNTS = 2.2, 2.2
 Weights = dict[str, dict[str, float]]
 
 
@@ -61,14 +62,16 @@ class Example:
 
 
 def fit(examples: Sequence[Example]) -> Weights:
-    """Fit the three models in turn. Each is put to use at once, since the next reads its results."""
+    """Fit the four models in turn. Each is put to use at once, since the next reads its results."""
     from memories.reflect.reading import signals
-    from memories.reflect.reading.ranking import WEIGHTS, rank
+    from memories.reflect.reading.models import READER
+    from memories.reflect.reading.ranking import WEIGHTS, rank, updated
     from memories.reflect.reading.replies import reply_to
+    from memories.reflect.reading.updates import of_an_update, read_later
 
     examples = [each for each in examples if each.readings.each]
     names = signals.of_a_passage(examples[0].readings, examples[0].readings.each[0])
-    weights = fit_choices([choice for each in examples if each.is_answerable for choice in _choices(each)], SHRINKAGE)
+    weights = fit_choices([_choice(each) for each in examples if each.is_answerable], SHRINKAGE)
     WEIGHTS["passage"] = dict(zip(names, weights.round(2).tolist(), strict=True))
 
     ranked = [(each, rank(each.readings)) for each in examples]
@@ -78,26 +81,35 @@ def fit(examples: Sequence[Example]) -> Weights:
         [each.counts for each in examples],
     )
 
+    reader, choices = READER.get(600), []
+    later = [read_later(reader, each.readings, ranking.match) for each, ranking in ranked]
+    for (each, ranking), turns in zip(ranked, later, strict=True):
+        if each.is_answerable and turns:
+            tables = [of_an_update(each.readings, ranking.match, it) for it in turns]
+            names, rows = tables[0], [list(it.values()) for it in tables]
+            merit = np.array([each.merit(it) > 0 for it in (ranking.match, *turns)]) * 1.0
+            choices.append(Choice(np.array([[0] * len(names), *rows]), merit))  # the first is for no update
+    WEIGHTS["update"] = dict(zip(names, fit_choices(choices, SHRINKAGE).round(2).tolist(), strict=True))
+
     rows, labels = [], []
-    for each, ranking in ranked:
-        if ranking.support >= 0 and (each.answer or not each.is_answerable):
-            reply = reply_to(ranking)
+    for (each, matched), turns in zip(ranked, later, strict=True):
+        if matched.support >= 0 and (each.answer or not each.is_answerable):
+            reply = reply_to(ranking := updated(matched, turns))
             rows.append(ranking.answer_signals(reply))
             labels.append(bool(each.answer) and is_right(reply.bare, each.answer or "", each.phrases))
     WEIGHTS["answer"] = _logistic(rows, labels, [1] * len(rows))
     return WEIGHTS
 
 
-def _choices(example: Example) -> Iterator[Choice]:
+def _choice(example: Example) -> Choice:
     from memories.reflect.reading.signals import of_a_passage
 
     readings = example.readings
     signals = np.array([list(of_a_passage(readings, each).values()) for each in readings.each])
     merit = np.array([example.merit(each) for each in readings.each])
-    yield Choice(signals, merit, min(merit.max(), 1) ** 0.5)
     if example.stale:
-        either = (merit > 0) | np.array([example.merit(each, example.stale) > 0 for each in readings.each])
-        yield Choice(signals[either], merit[either], OLD_FACT_COUNTS)
+        merit = np.maximum(merit, [OLD_FACT_MERITS * example.merit(each, example.stale) for each in readings.each])
+    return Choice(signals, merit, min(merit.max(), 1) ** 0.5)
 
 
 def _logistic(rows: Sequence[dict[str, float]], labels: Sequence[bool], counts: Sequence[float]) -> dict[str, float]:

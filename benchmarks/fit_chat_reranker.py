@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from benchmarks.adapters import by_length, choice_loss, tune
+from benchmarks.adapters import choices_loss, tokenised, tune
 from benchmarks.labelled import read_questions, read_stories
 
 FILES = ("stories.txt", "asked-stories.txt")
@@ -57,12 +57,9 @@ def adapter_for(name: str, revision: str, examples: Sequence[Example]) -> dict[s
         drawn = [each.draw(random) for each in batch]
         pairs = [(each.question, line) for each, lines in zip(batch, drawn, strict=True) for line in lines]
         scores = torch.zeros(len(pairs))
-        for places in by_length(pairs, PAIRS_AT_ONCE):
-            texts = [pairs[at] for at in places]
-            inputs = tokenizer(texts, padding=True, truncation=True, max_length=MOST_TOKENS, return_tensors="pt")
+        for places, inputs in tokenised(tokenizer, pairs, PAIRS_AT_ONCE, MOST_TOKENS):
             scores[places] = model(**inputs).logits[:, 0].float()
-        groups = zip(batch, scores.split(list(map(len, drawn))), strict=True)
-        return torch.stack([choice_loss(group, has_answer=bool(each.right)) for each, group in groups]).mean()
+        return choices_loss(scores, list(map(len, drawn)), [bool(each.right) for each in batch])
 
     queue = [each for _ in range(EPOCHS) for each in random.sample(examples, len(examples))]
     return tune(model, queue, loss_of, RATE, QUESTIONS_A_STEP)

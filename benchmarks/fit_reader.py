@@ -1,22 +1,23 @@
 """Tunes the reader to the model-labelled turns, and writes memories/reflect/reading/reader.npz.
 
-It needs the `torch` extra, and about 25 minutes on two cores. It reads none of the chats and none of LoCoMo, so that
-the weights which are then fitted to those see it as it does on new text.
+The first round teaches it to read a turn, and the second also to tell whether one changes a known answer. It needs the
+`torch` extra, and about an hour on two cores. It reads none of the chats and none of LoCoMo, so that the weights which
+are then fitted to those see it as it does on new text.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from random import Random
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import django
 import numpy as np
 import torch
+from django.conf import settings
 from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
-from benchmarks.adapters import by_length, choice_loss, tune
-from benchmarks.labelled import Turn, read_turns
+from benchmarks.adapters import choices_loss, tokenised, tune
+from benchmarks.labelled import Turn, read_questions, read_stories, read_turns
 
 RATE, QUESTIONS_A_STEP = 8e-4, 20
 LEFT_ALONE = 3  # of the first layers, which saves time
@@ -24,6 +25,7 @@ SWAPPED = 0.5  # of the questions about a named speaker are also asked about the
 NEAREST = 4  # of a story's other turns, from which the wrong ones are drawn
 MOST_TOKENS, PAIRS_AT_ONCE = 128, 16
 SPAN_COUNTS = 0.4
+REPEATED = 0.35  # of the first round's stories come again in the second, so that named speakers and notes are not lost
 
 
 class Example(NamedTuple):
@@ -35,10 +37,11 @@ class Example(NamedTuple):
 
 def as_read(turn: Turn, speakers: Sequence[str]) -> tuple[str, dict[str, tuple[int, int]]]:
     """Return the turn as reflect gives it to the reader, and where its answers then stand."""
+    from memories.models import Memory
     from memories.reflect.reading.passages import Part, Passage
     from memories.reflect.reading.voices import name_of, retell
 
-    memory = SimpleNamespace(speaker="" if turn.speaker == "note" else turn.speaker)
+    memory = Memory(speaker="" if turn.speaker == "note" else turn.speaker)
     speaker, listener = name_of(memory.speaker), next((name_of(it) for it in speakers if it != turn.speaker), None)
     parts = [Part(memory, turn.before, is_lead=True)] * bool(turn.before) + [Part(memory, turn.text)]
     text, told = Passage(None, parts, speaker, listener).retold(), retell(turn.text, speaker, listener)
@@ -50,15 +53,25 @@ def as_read(turn: Turn, speakers: Sequence[str]) -> tuple[str, dict[str, tuple[i
 
 
 def as_asked(question: str) -> str:
-    from memories.reflect.reading.voices import USER, retell_question
+    """Retell a question. It may end with the answer known so far, in brackets."""
+    from memories.reflect.reading.updates import given_the_answer
+    from memories.reflect.reading.voices import AGENT, USER, retell, retell_question
 
-    return retell_question(question, USER, (), names_someone=bool(re.search(r" [A-Z][a-z]", question)))
+    question, _, known = question.removesuffix("]").partition(" [")
+    asked = retell_question(question, USER, (), names_someone=bool(re.search(r" [A-Z][a-z]", question)))
+    return given_the_answer(asked, retell(known, USER, AGENT).text) if known else asked
 
 
-def examples(random: Random) -> Iterator[Example]:
+def by_nearness(asked: str, texts: Sequence[str], vectors: np.ndarray) -> list[str]:
     from memories.language.inference.registry import embedder
 
-    for story in read_turns("turns.txt"):
+    return [texts[at] for at in np.argsort(-vectors @ embedder().queries([asked])[0])]
+
+
+def of_turns(stories: Sequence[Sequence[Turn]], random: Random) -> Iterator[Example]:
+    from memories.language.inference.registry import embedder
+
+    for story in stories:
         speakers = list(dict.fromkeys(each.speaker for each in story))
         texts, spans = zip(*(as_read(each, speakers) for each in story), strict=True)
         vectors = embedder().passages(texts)
@@ -68,14 +81,49 @@ def examples(random: Random) -> Iterator[Example]:
                 if not answer:
                     yield Example(asked, [texts[at]], has_answer=False)
                     continue
-                nearest = [texts[it] for it in np.argsort(-vectors @ embedder().queries([asked])[0]) if it != at]
+                nearest = [each for each in by_nearness(asked, texts, vectors) if each != texts[at]]
                 yield Example(asked, [texts[at], random.choice(nearest[:NEAREST])], True, spans[at].get(question))
                 if [name for name in speakers if name in asked] == [turn.speaker.title()] and random.random() < SWAPPED:
                     other = next(name for name in speakers if name != turn.speaker)
                     yield Example(asked.replace(turn.speaker, other), [texts[at]], has_answer=False)
 
 
-def adapter_for(name: str, revision: str, queue: Sequence[Example]) -> dict[str, np.ndarray]:
+def of_stories(random: Random) -> Iterator[Example]:
+    """Ask again for each fact that changed. These mark no words, so the whole earlier line is the answer so far."""
+    from memories.language.inference.registry import embedder
+
+    for story, questions in zip(read_stories("stories.txt"), read_questions("stories.txt"), strict=True):
+        lines = {each.number: each for each in story}
+        texts = {at: as_read(Turn(it.speaker, it.text, "", {}), ("user", "assistant"))[0] for at, it in lines.items()}
+        vectors = embedder().passages([*texts.values()])
+        for question in filter(lambda each: each.stale, questions):
+            earlier = max(question.stale)
+            if changes := [at for at in question.current if earlier in lines[at].replaces]:
+                asked = as_asked(f"{question.text} [{lines[earlier].text}]")
+                answers = {texts[at] for at in question.current + question.stale}
+                nearest = [each for each in by_nearness(asked, [*texts.values()], vectors) if each not in answers]
+                yield Example(asked, [texts[changes[0]], random.choice(nearest[:NEAREST])], has_answer=True)
+
+
+def first_round() -> list[Example]:
+    random = Random(0)
+    queue = list(of_turns(read_turns("turns.txt"), random))
+    random.shuffle(queue)
+    return queue
+
+
+def second_round() -> list[Example]:
+    random, known = Random(1), read_turns("turns.txt")
+    stories = read_turns("later-turns.txt") + random.sample(known, round(REPEATED * len(known)))
+    queue = [*of_turns(stories, random), *of_stories(random)]
+    random.shuffle(queue)
+    return queue
+
+
+def adapter_for(queue: Sequence[Example], start: dict[str, np.ndarray] | None = None) -> dict[str, np.ndarray]:
+    from memories.language.inference.checkpoints import PINNED_REVISIONS
+
+    name, revision = settings.READER_MODEL, PINNED_REVISIONS[settings.READER_MODEL]
     tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
     model = AutoModelForQuestionAnswering.from_pretrained(name, revision=revision)
 
@@ -83,9 +131,7 @@ def adapter_for(name: str, revision: str, queue: Sequence[Example]) -> dict[str,
         pairs = [(each.question, text) for each in batch for text in each.texts]
         spans = [None if at else each.span for each in batch for at in range(len(each.texts))]
         scores, loss = torch.zeros(len(pairs)), torch.zeros(())
-        for places in by_length(pairs, PAIRS_AT_ONCE):
-            texts = [pairs[at] for at in places]
-            inputs = tokenizer(texts, padding=True, truncation=True, max_length=MOST_TOKENS, return_tensors="pt")
+        for places, inputs in tokenised(tokenizer, pairs, PAIRS_AT_ONCE, MOST_TOKENS):
             output = model(**inputs)
             edges = torch.stack([output.start_logits, output.end_logits], 1).float()
             is_inside = torch.tensor([[part == 1 for part in each.sequence_ids] for each in inputs.encodings])
@@ -97,25 +143,19 @@ def adapter_for(name: str, revision: str, queue: Sequence[Example]) -> dict[str,
                 )
                 if tokens and None not in tokens:
                     loss += SPAN_COUNTS * torch.nn.functional.cross_entropy(inside[row], torch.tensor(tokens))
-        groups = zip(batch, scores.split([len(each.texts) for each in batch]), strict=True)
-        return (loss + sum(choice_loss(group, has_answer=each.has_answer) for each, group in groups)) / len(batch)
+        sizes, answered = [len(each.texts) for each in batch], [each.has_answer for each in batch]
+        return loss / len(batch) + choices_loss(scores, sizes, answered)
 
-    return tune(model, queue, loss_of, RATE, QUESTIONS_A_STEP, LEFT_ALONE)
+    return tune(model, queue, loss_of, RATE, QUESTIONS_A_STEP, LEFT_ALONE, start)
 
 
 def main() -> None:
     import hindsight_web  # noqa: F401
 
     django.setup()
-    from django.conf import settings
-
-    from memories.language.inference.checkpoints import PINNED_REVISIONS
     from memories.reflect.reading.models import ADAPTER
 
-    random = Random(0)
-    queue = list(examples(random))
-    random.shuffle(queue)
-    np.savez(ADAPTER, **adapter_for(settings.READER_MODEL, PINNED_REVISIONS[settings.READER_MODEL], queue))
+    np.savez(ADAPTER, **adapter_for(second_round(), start=adapter_for(first_round())))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,9 @@ _YES_OR_NO = regex.compile(r"(?:yes|yeah|yep|no|nope)\b", regex.IGNORECASE)
 _POINTS_BACK = regex.compile(r"\b(?:it|that|this|them|those|these|one|ones|so)\b", regex.IGNORECASE)
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _PICKS = regex.compile(rf"\b(?:(?P<word>{'|'.join(_ORDINALS)})\b|(?P<digit>[1-9])(?:st|nd|rd|th)?\W*$)", regex.I)
+_REFUSES = regex.compile(r"\b(?:not|but|except) the\b", regex.I)
+_NUMBERED = regex.compile(r"(?<!\S)[1-9][.)] ")
+_CLOSING_QUESTION = regex.compile(r"(?:(?<=\.) \p{Lu}[^.]*)?\?$")
 
 
 def with_questions(statements: Sequence[Statement], before: Sequence[Statement] = ()) -> list[Statement]:
@@ -71,11 +74,23 @@ def _question_for(turn: Sequence[Statement], earlier: Sequence[Statement]) -> tu
 
 def _picked(reply: Statement, earlier: Sequence[Statement]) -> tuple[Statement, ...]:
     """Return the list entry that "the second one" means, if the turn before held one list."""
-    if not (pick := _PICKS.search(reply.words)):
-        return ()
-    number = int(pick["digit"]) if pick["digit"] else _ORDINALS.index(pick["word"].lower()) + 1
-    entries = [each for each in earlier if each.entry == number]
+    number = _number_picked(reply.words)
+    entries = [each for each in earlier if number and each.entry == number]
     return _brief(entries) if len(entries) == 1 else ()
+
+
+def picked_from(asked: str, reply: str) -> str | None:
+    """Return the entry that a reply picks from a list in running text, such as "1) tea, 2) coffee. Which?"."""
+    number, entries = _number_picked(reply), _NUMBERED.split(asked)[1:]
+    if not 0 < number <= len(entries) > 1:
+        return None
+    return _CLOSING_QUESTION.sub("", entries[number - 1]).strip(",;. ").removesuffix(" or").removesuffix(",")
+
+
+def _number_picked(reply: str) -> int:
+    """Return 0 unless it picks exactly one."""
+    picks = [int(each["digit"] or _ORDINALS.index(each["word"].lower()) + 1) for each in _PICKS.finditer(reply)]
+    return picks[0] if len(picks) == 1 and not _REFUSES.search(reply) else 0
 
 
 def _brief(statements: Sequence[Statement]) -> tuple[Statement, ...]:

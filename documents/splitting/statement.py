@@ -15,6 +15,10 @@ def without_quotation(text: str) -> str:
     return text.partition(IN_REPLY)[0]
 
 
+def quotation_in(text: str) -> str:
+    return text.partition(IN_REPLY)[2].removesuffix("”)")
+
+
 @dataclass(frozen=True, slots=True)
 class Statement:
     words: str  # as a memory shows them: after their lead-in, and without Markdown's marks

@@ -14,7 +14,7 @@ from django.utils.translation import ngettext
 
 from banks.access import Access
 from documents.models import Chunk, Document
-from documents.splitting.statement import IN_REPLY, without_quotation
+from documents.splitting.statement import IN_REPLY, quotation_in, without_quotation
 from documents.transcripts.turns import AGENT_NAMES, PERSON_NAMES, ROLE_NAMES
 from memories.derived.observations.changes import add_statuses
 from memories.editing.corrections import correct_memory, restore_memory
@@ -46,7 +46,7 @@ class Remembered:
     @property
     def question(self) -> str:
         """Return what these words answer, if they need it to make sense."""
-        return self.words.partition(IN_REPLY)[2].removesuffix("”)")
+        return quotation_in(self.words)
 
 
 def is_told(fact: Memory) -> bool:

@@ -18,6 +18,7 @@ from memories.derived.observations.evidence import observations_of
 from memories.language.changes import Subjects
 from memories.language.inference.bert import Floats
 from memories.language.inference.classifier import Classifier, features
+from memories.language.questions import opens_as_a_question
 from memories.language.relevance import Relevance
 from memories.language.words import count_tokens, terms
 from memories.mental_models import worth
@@ -28,7 +29,6 @@ from memories.reflect.confidence import Confidence, assess, why_not_known
 from memories.reflect.evidence import Finding, Search, readable, with_observations
 from memories.reflect.inquiry import Inquiry
 from memories.reflect.markup import escape_markdown, markers
-from memories.reflect.question import opens_as_a_question
 from memories.reflect.quoted_answer import quoted_answer
 from memories.reflect.topics import HEADINGS, heading, likeliest, topics_of
 from memories.store.search.bank_models import embedder_of

@@ -7,6 +7,7 @@ from typing import Literal
 from banks.languages import ENGLISH
 from memories.language.detection import detect
 from memories.language.inference.bert import Floats
+from memories.language.questions import asking_clauses
 from memories.recall.query import Query
 from memories.recall.selection import Contender
 
@@ -22,13 +23,12 @@ _AN_EARLIER_STATE = re.compile(
 )
 _A_PAST_EVENT = re.compile(r"\bwhen (?:did|was|were)\b", re.IGNORECASE)
 _WHAT_HAPPENED = re.compile(r"\b(?:did|was|were|had|why)\b|^(?:what|who|which) \w+ed\b", re.IGNORECASE)
-_A_QUESTION = re.compile(r"\?|^(?:wh\w+|how|am|is|are|do|does|has|have|can|should|will)\b", re.IGNORECASE)
 KEY_WORDS = 4  # at most: a longer query that asks nothing is a task or a report
 
 
 def asks_for_a_state(question: str) -> bool:
     """Tell "Where do I live?" from a task, or a question of what happened or why. Later news bears less on those."""
-    is_a_task = not _A_QUESTION.search(question) and len(question.split()) > KEY_WORDS
+    is_a_task = not ("?" in question or asking_clauses(question)) and len(question.split()) > KEY_WORDS
     return not (is_a_task or _WHAT_HAPPENED.search(question))
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import regex
-
 from banks.languages import ENGLISH
 from memories.language.detection import detect
 from memories.recall.signals import sigmoid
@@ -60,8 +58,7 @@ def why_not_known(found: Search) -> str:
     if found.is_empty:
         return "There are no memories to answer from."
     if found.unknown_names:
-        whole = regex.search(rf"(?<= )(?:\p{{Lu}}[\w'’]+ )*{found.unknown_names[0]}\b(?: \p{{Lu}}\w+)*", found.question)
-        return f"No memory mentions {whole[0] if whole else found.unknown_names[0]}."
+        return f"No memory mentions {next(iter(found.unknown_names.values()))}."
     return "No memory answers this well enough." if found.findings else "No memory bears on this."
 
 

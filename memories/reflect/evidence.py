@@ -44,7 +44,8 @@ _ASKING = frozenset(
     )
 )
 _ASKING_TOO = frozenset(terms("based far give important key list main profile show things"))
-_NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}+")
+_NAME = regex.compile(r"\b\p{Lu}\p{Ll}+")
+_WHOLE_NAME = regex.compile(r"(?<=[\p{Ll},] )\p{Lu}\p{Ll}\w*(?:(?:['’]s)? \p{Lu}\p{Ll}\w*)*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +75,7 @@ class Search:
     names: frozenset[str]  # the words of the names that it gives
     unknown: frozenset[str]  # its words that no memory holds
     spellings: dict[str, str]  # the bank's near spellings of its words, each with the word
-    unknown_names: list[str]  # the question's names that no memory holds
+    unknown_names: dict[str, str]  # the question's names that no memory holds, each with the whole that it is part of
     margin: float  # how far the best stands out from those that rank too low to be quoted
     is_empty: bool  # there was no memory to search
     embedder: Embedder
@@ -220,7 +221,12 @@ def _understand(run: Recall, own_words: str) -> Search:
         names=frozenset(named),
         unknown=frozenset(unknown),
         spellings=run.query.spellings,
-        unknown_names=[name for name in dict.fromkeys(_NAME.findall(question)) if unknown.intersection(terms(name))],
+        unknown_names={
+            name: whole
+            for whole in _WHOLE_NAME.findall(question)
+            for name in _NAME.findall(whole)
+            if unknown.intersection(terms(name))
+        },
         margin=min([WIDEST_MARGIN, *(_behind(run, row) for row in run.ranked[MARGIN_RANK : MARGIN_RANK + 1])]),
         is_empty=not run.scope.size,
         embedder=run.scope.embedder,

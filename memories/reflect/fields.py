@@ -10,9 +10,9 @@ from memories.language.dates.grammar import count_range
 from memories.language.dates.words import NUMBERS
 from memories.language.llm import PROVIDER_VARIABLE
 from memories.language.llm.schemas import mismatch
+from memories.language.questions import AUXILIARY
 from memories.language.words import terms
 from memories.reflect.answer import Answer
-from memories.reflect.question import AUXILIARY
 from memories.reflect.reading.readings import Reply, names_in
 from memories.reflect.reading.replies import listed
 from memories.reflect.reading.short_answer import consult, short_answer

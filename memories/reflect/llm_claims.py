@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from documents.splitting.sentences import WINDOW, sentence_spans
 from memories.language.dates import Period
 from memories.language.dates.tense import tense_at
-from memories.language.grounding.checker import Checker, Fault
+from memories.language.grounding.checker import Checker, Fault, is_copy
 from memories.language.grounding.literals import Known, identifiers_in, is_plain_word, names_in, numbers_in
 from memories.language.grounding.reasoning import Verdict, judge
-from memories.language.grounding.sources import Source
+from memories.language.grounding.sources import USER, Source
 from memories.language.words import terms
 from memories.reflect.evidence import Finding
 from memories.reflect.markup import markers, renumbered
+from memories.reflect.reading.voices import speaks_to_another
 
 MOST_SENTENCES = 150  # each may cost several passes of the NLI model
 LONGEST_LABEL = 6  # words
@@ -26,6 +27,8 @@ _LABEL = re.compile(r"#{1,6} .*|\*\*[^*]+\*\*:?|.*:")
 _RULE = re.compile(r"\n[ |:-]*-[ |:-]*(?:\n|\Z)")  # under a table's header
 _MARKUP = re.compile(r"\*+|(?<!\w)_+|_+(?!\w)|\\(?=\W)|^#+ ")
 _YES_OR_NO = re.compile(r"(yes|no)(?:[,.!:;]\s*|\s+[—–-]\s+|$)", re.IGNORECASE)
+_QUOTED = re.compile(r'["“«]')
+_OWN = re.compile(r"^I\b|\b[Mm]y\b")
 _FORMERLY = re.compile(r"\b(?:before (?:that|then)|previously|formerly|earlier|at first|originally)\b,? ?", re.I)
 _NO_LONGER = re.compile(
     r"\b(?:no longer|any ?more|used to|before|previous|former|earlier|until|may have)", re.IGNORECASE
@@ -61,6 +64,8 @@ class AnswerChecker:
                 claim.verdict = Verdict(Fault.REPEATED)
             else:
                 self._check(claim, list(dict.fromkeys(claim.cites or cited)))
+                if self._mimics(claim, [self._sources[each] for each in claim.cites or cited]):
+                    claim.verdict = Verdict(Fault.MIMICKED)
         for claim in claims[MOST_SENTENCES:]:
             claim.verdict = Verdict(Fault.UNSUPPORTED)
         return claims
@@ -79,6 +84,16 @@ class AnswerChecker:
             if numbers != cited and not (verdict := self._judge(words, numbers)).fault and verdict.states:
                 claim.verdict, claim.cites, claim.is_repaired = verdict, numbers, True
                 return
+
+    def _mimics(self, claim: Claim, sources: Sequence[Source]) -> bool:
+        """Tell whether it states the user's fact as its own, or makes up a turn of theirs. A quotation does neither."""
+        words = claim.words
+        if not claim.verdict.states or _QUOTED.search(words) or any(is_copy(words, [each]) for each in sources):
+            return False
+        if any(each.speaker and words.startswith(f"{each.speaker}: ") and each.person == USER for each in sources):
+            return True
+        is_the_users = not claim.verdict.reasons and not any(each.from_agent for each in sources)
+        return is_the_users and bool(_OWN.search(words)) and not speaks_to_another(words)
 
     def _judge(self, words: str, numbers: Sequence[int]) -> Verdict:
         # That a replaced memory held "before" is the bank's finding, which its words cannot show.

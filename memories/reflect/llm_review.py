@@ -18,8 +18,10 @@ from memories.reflect.evidence import Finding, Search
 from memories.reflect.inquiry import Inquiry
 from memories.reflect.llm_claims import AnswerChecker, Claim, source_of, without_faults, yes_or_no
 from memories.reflect.markup import escape_markdown, markers, renumbered
+from memories.reflect.question import Form, parse
+from memories.reflect.reading.models import READER
 
-RELEVANT_LOGIT = 2
+RELEVANT_LOGIT, LEAST_LEAD = 2, -3
 MORE_LIKELY_THAN_NOT = 0.5
 CLASHES = 0.5
 _BETWEEN_MARKERS = re.compile(r"(?<=\d\]), ?(?=\[\d)")
@@ -120,7 +122,16 @@ def _is_to_the_point(
     if is_foreign(words):  # the reranker cannot judge it, but a mere copy is not even in the question's language
         return is_foreign(question) or not all(is_copy(each.words, sources) for each in claims if not each.is_label)
     asked, answered = (checker.as_user(for_second_person(for_first_person(it, USER), USER)) for it in (question, words))
-    return found.reranker.score(asked, [answered])[0] >= RELEVANT_LOGIT
+    return found.reranker.score(asked, [answered])[0] >= RELEVANT_LOGIT and _holds_an_answer(asked, answered)
+
+
+def _holds_an_answer(question: str, words: str) -> bool:
+    """Ask the reader. To the reranker, "needs a dentist" is relevant enough to "Which dentist?"."""
+    asked = parse(question)
+    wants_words = asked.is_specific and asked.form != Form.YES_OR_NO and not is_foreign(question)
+    if not (reader := READER.get() if wants_words else None):
+        return True
+    return reader.read([(question, words)])[0].best_span(0, len(words)).lead > LEAST_LEAD
 
 
 def _is_a_doubtful_translation(

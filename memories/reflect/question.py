@@ -8,21 +8,13 @@ import regex
 
 from memories.language.dates import asks_when
 from memories.language.inference.classifier import Classifier, features
+from memories.language.questions import ASKING, AUXILIARY, asking_clauses
 
 SCOPES = Classifier(Path(__file__).with_name("scopes.txt"))
 OPEN = 0.6  # the least chance
-AUXILIARY = r"(?:am|is|are|was|were|do|does|did|has|have|had|can|could|should|will|would|may|must)(?:n['’]?t)?"
-_ASKING = r"(?:what|which|who|whom|whose|where|when|why|how)(?:['’]?s)?"
-_CLAUSE = regex.compile(
-    rf"(?:^|(?<=[.?!,;:]\s))(?:(?:and|so|but) )?\K(?:(?:\w{{2,5}} )?{_ASKING}|{AUXILIARY})\b[^?]*\??", regex.I
-)
 _LEAD_IN = regex.compile(
     r"^(?:(?:can|could|would|do) you |please )*(?:tell me|remind me|remember|recall|know),? "
-    rf"(?:(?P<whether>if|whether) |(?={_ASKING}\b))",
-    regex.I,
-)
-_UNMARKED_QUESTION = regex.compile(
-    rf"(?:{_ASKING}(?: \w+)? {AUXILIARY}|wh(?:at|o|ere)['’]?s|(?!do|ha){AUXILIARY} (?:i|we|you|there|it)) [^.!]+",
+    rf"(?:(?P<whether>if|whether) |(?={ASKING}\b))",
     regex.I,
 )
 _NO_PREDICATE = regex.compile(r"wh(?:o|at) (?:am|is|are) (?:i|we|you|they|s?he)", regex.I)
@@ -84,7 +76,7 @@ def parse(text: str) -> Question:
         text = text[lead_in.end() :]
         if lead_in["whether"]:
             return Question(text, Form.YES_OR_NO, text)
-    clause = found[0] if (found := _CLAUSE.search(text)) else text
+    clause = found[0] if (found := asking_clauses(text)) else text
     bare = clause.rstrip("?.! ")
     if match := _BETWEEN.match(bare):
         events = tuple(filter(None, (match["first"], match["second"])))
@@ -101,11 +93,6 @@ def parse(text: str) -> Question:
     return Question(text, _simple_form(clause, openness), clause, openness=openness, asks=bool(found))
 
 
-def last_clause(text: str) -> str:
-    """Return the last part of a text that asks something, or else all of it."""
-    return [text, *_CLAUSE.findall(text)][-1]
-
-
 def _simple_form(clause: str, openness: float) -> Form:
     if regex.search(r"\bhow long\b", clause, regex.I):
         return Form.HOW_LONG
@@ -116,8 +103,3 @@ def _simple_form(clause: str, openness: float) -> Form:
     if regex.match(rf"{AUXILIARY} (?!(?:there |\w+ have )?any|.* or (?!not\b))", clause, regex.I):
         return Form.YES_OR_NO
     return Form.LIST if _LIST.match(clause) else Form.FACT
-
-
-def opens_as_a_question(text: str) -> bool:
-    """Tell whether a text asks by its word order, as people do who type no question mark."""
-    return bool(_UNMARKED_QUESTION.fullmatch(text))

@@ -86,7 +86,7 @@ def _as_read(inquiry: Inquiry, ranking: Ranking, reply: Reply | None) -> Search:
             finding = known.get(part.pk) or replace(match, memory=part, sources=(part.pk,))
             facts.setdefault(part.pk, replace(finding, behind=behind(reading)))
     findings = as_cited(inquiry.access, inquiry.request, list(facts.values()), later_first=False)
-    named = [name for name in found.unknown_names if name not in ranking.readings.own_names]
+    named = {name: whole for name, whole in found.unknown_names.items() if name not in ranking.readings.own_names}
     support = reply.support if reply and reply.support is not None else ranking.support
     return replace(found, findings=findings, support=support, unknown_names=named)
 

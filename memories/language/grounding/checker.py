@@ -45,6 +45,7 @@ class Fault(Enum):
     DETAIL = "gave a name, number or date that its sources lack"
     UNSUPPORTED = "said something that does not follow from its sources"
     OUTDATED = "gave something that has changed as the present state"
+    MIMICKED = "spoke as if it were the user"
     REPEATED = "kept repeating itself"
     BESIDE_THE_POINT = "did not answer the question"
 

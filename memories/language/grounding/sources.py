@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from documents.splitting.replies import picked_from
 from documents.splitting.sentences import sentences
-from documents.splitting.statement import IN_REPLY
+from documents.splitting.statement import IN_REPLY, quotation_in, without_quotation
 from documents.transcripts.turns import AGENT_NAMES, PERSON_NAMES
 from memories.language.dates import Period
-from memories.language.dates.words import ORDINALS
 from memories.language.detection import is_foreign
 from memories.language.grounding.literals import is_verb, names_in, with_capitals
 from memories.language.words import content_words, count_tokens, terms
@@ -19,7 +19,6 @@ USER, ASSISTANT = "the user", "the assistant"
 LONGEST_FRAGMENT = 3  # words
 _FIRST_PERSON = re.compile(r"\b(?:(i)(?:['’]?(m|ve)|['’](ll|d))?|me|myself|(my|mine))\b(?![./-]\w)", re.IGNORECASE)
 _SECOND_PERSON = re.compile(r"\b(?:(you)(?:['’](re|ve)|['’](ll|d))?|yourself|(yours?))\b", re.IGNORECASE)
-_NUMBERED = re.compile(r"(?<!\S)[1-9][.)] ")
 _PLURAL = re.compile(r"\b(?:we|us|our)\b", re.IGNORECASE)
 _VERBS = {"m": " is", "re": " is", "ve": " has", "ll": " will", "d": " would"}
 _AGREEMENT = {"am": "is", "are": "is", "have": "has", "do": "does", "don't": "doesn't", "were": "was"}
@@ -68,9 +67,9 @@ class Source:
     @cached_property
     def told(self) -> list[str]:
         """Return its sentences in the third person, which is how the NLI model learned to read who did what."""
-        words, _, asked = self.words.partition(IN_REPLY)
+        words, asked = without_quotation(self.words), quotation_in(self.words)
         is_turn = self.words != self.text
-        told = [f'In reply to "{_picked(words, asked.removesuffix("”)"))}":'] if asked else []
+        told = [f'In reply to "{picked_from(asked, words) or asked}":'] if asked else []  # the NLI model cannot count
         for sentence in sentences(words):
             said = sentence if self.is_foreign else for_first_person(with_capitals(sentence), self.person)
             if self.from_agent:
@@ -85,13 +84,6 @@ class Source:
                 said = f"{self.person} said{':' if is_fragment else ' that'} {said}"
             told.append(said + "." * said[-1:].isalnum())
         return told
-
-
-def _picked(reply: str, asked: str) -> str:
-    """Cut a numbered list down to the entry that a reply such as "the second one" picks. The NLI model cannot count."""
-    picks = [ORDINALS[word] for word in re.findall(r"\w+", reply.lower()) if word in ORDINALS]
-    entries = _NUMBERED.split(asked)[1:]
-    return entries[picks[0]].strip(", ") if len(picks) == 1 and max(picks[0], 1) < len(entries) else asked
 
 
 def for_first_person(text: str, person: str) -> str:

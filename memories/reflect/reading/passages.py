@@ -1,17 +1,18 @@
 """What the reader reads: a memory that was found, amid the rest of its turn, after what it replies to."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 
 from django.db.models import Q
 
-from documents.splitting.statement import IN_REPLY, without_quotation
+from documents.splitting.replies import picked_from
+from documents.splitting.statement import quotation_in, without_quotation
 from memories.models import Memory, MemoryQuerySet
 from memories.reflect.evidence import Finding, Search
-from memories.reflect.reading.voices import AGENT, USER, name_of, retell
+from memories.reflect.reading.voices import AGENT, USER, name_of, retell, users_name_in
 
 LONGEST = 330  # characters, past which no more of a turn is added
 SHORT_TURN = 35  # characters: it may make no sense without the turn before
@@ -56,18 +57,28 @@ class Passage:
     def words(self) -> str:
         return " ".join(part.words for part in self.own)
 
-    def retold(self, *, swapped: bool = False) -> str:
-        """Return its text for the reader. `swapped`, it is as if the listener had said it."""
-        return "".join(label + text for label, text, _ in self._pieces(swapped))
+    def follows(self, other: "Passage") -> bool:
+        ours, theirs = self.match.memory, other.match.memory
+        if ours.episode == theirs.episode and ours.position is not None and theirs.position is not None:
+            return ours.position > theirs.position
+        return bool(ours.mentioned_at and theirs.mentioned_at and ours.mentioned_at > theirs.mentioned_at)
+
+    def swapped(self) -> "Passage":
+        """Return it as if the listener had said it."""
+        return replace(self, speaker=self.listener or "", listener=self.speaker)
+
+    def retold(self) -> str:
+        """Return its text for the reader."""
+        return "".join(label + text for label, text, _ in self._pieces())
 
     @property
     def lead_length(self) -> int:
         """Count the characters of the retold text that come before the speaker's turn."""
-        return len(self._pieces(False)[0][1]) if self.parts[0].is_lead else 0
+        return len(self._pieces()[0][1]) if self.parts[0].is_lead else 0
 
     def excerpt(self, start: int, end: int) -> Excerpt | None:
         """Return the words behind a span of the retold text, or None if that is only the speaker's name."""
-        for part, (label, text, origins) in zip(self.parts, self._pieces(False), strict=True):
+        for part, (label, text, origins) in zip(self.parts, self._pieces(), strict=True):
             start, end = start - len(label), end - len(label)
             if end <= 0:
                 break
@@ -78,8 +89,8 @@ class Passage:
             start, end = start - len(text), end - len(text)
         return None
 
-    def _pieces(self, swapped: bool) -> list[tuple[str, str, list[int]]]:
-        speaker, listener = (self.listener or "", self.speaker) if swapped else (self.speaker, self.listener)
+    def _pieces(self) -> list[tuple[str, str, list[int]]]:
+        speaker, listener = self.speaker, self.listener
         pieces = []
         for at, part in enumerate(self.parts):
             told = (
@@ -103,11 +114,13 @@ def load_turns(memories: MemoryQuerySet, findings: Sequence[Finding]) -> Turns:
     return turns
 
 
-def passages_of(found: Search, turns: Turns, most: int) -> list[Passage]:
+def passages_of(found: Search, turns: Turns, most: int, own_terms: Collection[str]) -> list[Passage]:
+    """`own_terms` are those of the names by which the user is known."""
     passages: list[Passage] = []
     for finding in found.facts:
         if len(passages) < most and not any(part.memory == finding.memory for each in passages for part in each.own):
-            passages.append(_around(finding, found, turns))
+            passages.append(passage := _around(finding, found, turns))
+            passage.users_name = None if finding.memory.speaker else users_name_in(passage.words, own_terms)
     _score(passages, found)
     return passages
 
@@ -126,6 +139,12 @@ def own_words(memory: Memory) -> str:
     return without_quotation(memory.text).removeprefix(f"{memory.speaker}: ")
 
 
+def _spelled_out(memory: Memory) -> str:
+    """Follow "the second one" with what it picks. The reader cannot count, and marks only the speaker's words."""
+    words = own_words(memory)
+    return f"{words.rstrip('.')}: {entry}" if (entry := picked_from(quotation_in(memory.text), words)) else words
+
+
 def _around(finding: Finding, found: Search, turns: Turns) -> Passage:
     memory = finding.memory
     turn = turns.get((memory.episode, memory.position)) or [memory]
@@ -137,7 +156,7 @@ def _around(finding: Finding, found: Search, turns: Turns) -> Passage:
         length = sum(len(own_words(each)) for each in turn[max(wider[0], 0) : wider[1] + 1])
         if wider[0] >= 0 and wider[1] < len(turn) and length <= LONGEST:
             first, last = wider
-    parts = [Part(each, found.excerpt(own_words(each))) for each in turn[first : last + 1]]
+    parts = [Part(each, found.excerpt(_spelled_out(each))) for each in turn[first : last + 1]]
     speaker = name_of(memory.speaker)
     others = (name for each in before if (name := name_of(each.speaker)) != speaker)
     listener = {AGENT: USER, USER: AGENT if memory.speaker else None}.get(speaker) or next(others, None)
@@ -146,7 +165,7 @@ def _around(finding: Finding, found: Search, turns: Turns) -> Passage:
 
 def _lead(parts: Sequence[Part], before: Sequence[Memory]) -> list[Part]:
     for part in parts:
-        if quoted := part.memory.text.partition(IN_REPLY)[2].removesuffix("”)"):
+        if quoted := quotation_in(part.memory.text):
             return [Part(part.memory, quoted[-2 * LONGEST_LEAD :], is_lead=True)]
     if (
         not before

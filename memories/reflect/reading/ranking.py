@@ -1,8 +1,9 @@
-"""Adds the signals up. `benchmarks/fit_answers.py` fits the weights, which are those of three logistic models."""
+"""Adds the signals up. `benchmarks/fit_answers.py` fits the weights, which are those of four logistic models."""
 
 import json
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,11 +11,26 @@ from memories.recall.signals import sigmoid
 from memories.reflect import confidence
 from memories.reflect.reading import signals
 from memories.reflect.reading.readings import Reading, Readings, Reply
+from memories.reflect.reading.updates import of_an_update
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text())
 CLEAR_LEAD = 3
 NEVER, SELDOM = 1e-9, 0.05
+UPDATED, MAY_BE_UPDATED = 0.45, 0.15  # chances. An outdated answer misleads more than a needless doubt does
+
+
+@dataclass(frozen=True)
+class Update:
+    """A later turn that may answer in place of the one that matches best."""
+
+    earlier: Reading
+    later: Reading
+    chance: float
+
+    @property
+    def holds(self) -> bool:
+        return self.chance >= UPDATED
 
 
 @dataclass(frozen=True)
@@ -22,6 +38,15 @@ class Ranking:
     readings: Readings
     order: list[Reading]  # the best first
     shares: list[float]  # the chance that each is the answer, if one is
+    update: Update | None = None
+
+    @property
+    def match(self) -> Reading:
+        """Return the passage that answers most plainly, now or when it was said."""
+        return self.update.earlier if self.update else self.order[0]
+
+    def is_outdated(self, reading: Reading) -> bool:
+        return bool(self.update and self.update.holds and self.update.later.passage.follows(reading.passage))
 
     def share_of(self, reading: Reading) -> float:
         return self.shares[self.order.index(reading)]
@@ -29,7 +54,7 @@ class Ranking:
     @cached_property
     def support(self) -> float:
         """Score the evidence. Above 0, it is worth giving as an answer."""
-        best, found = self.order[0], self.readings.found
+        best, found = self.match, self.readings.found
         if self.readings.is_of_another(best):
             return -math.inf
         support = _total("question", signals.of_the_question(self.readings, best))
@@ -61,6 +86,23 @@ def rank(readings: Readings) -> Ranking:
     ]
     order = sorted(range(len(odds)), key=lambda at: -odds[at])
     return Ranking(readings, [readings.each[at] for at in order], [odds[at] / sum(odds) for at in order])
+
+
+def updated(ranking: Ranking, later: Sequence[Reading]) -> Ranking:
+    """Hand part of the best passage's chance on to the likeliest of the later turns."""
+    match = ranking.order[0]
+    odds = {each: math.exp(_total("update", of_an_update(ranking.readings, match, each))) for each in later}
+    if not odds:
+        return ranking
+    best = max(odds, key=lambda each: odds[each])
+    update = Update(match, best, odds[best] / (1 + odds[best]))
+    if update.chance < (MAY_BE_UPDATED if best.marks else UPDATED):
+        return ranking
+    others = [each for each in ranking.order[1:] if each.passage is not best.passage]
+    both = 1 - sum(map(ranking.share_of, others))
+    shares = {match: both * (1 - update.chance), best: both * update.chance}
+    order = [*((best, match) if update.holds else (match, best)), *others]
+    return replace(ranking, order=order, shares=[shares.get(it) or ranking.share_of(it) for it in order], update=update)
 
 
 def _total(model: str, values: signals.Signals) -> float:

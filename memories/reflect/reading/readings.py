@@ -11,29 +11,27 @@ from memories.language.inference.bert import LONGEST_INPUT
 from memories.language.inference.reader import NO_SPAN, Marks, Reader, Span
 from memories.language.words import terms
 from memories.reflect.evidence import Search
-from memories.reflect.question import AUXILIARY, Form, Question
+from memories.reflect.question import Form, Question
 from memories.reflect.reading.passages import Excerpt, Part, Passage, Turns, passages_of
 from memories.reflect.reading.voices import (
     AGENT,
     USER,
+    capitalised_in,
     name_of,
+    opens_with_a_pronoun,
     retell_question,
     speaks_of_oneself,
     speaks_to_another,
     tells_only_of_others,
-    users_name_in,
 )
 
-PASSAGES, LIKELY = 9, 4
+KEPT, PASSAGES, LIKELY = 14, 9, 4
 # Reading is most of the time that reflect takes. It stops after so many passages, if one has such a lead.
 STAGES = ((2, 0.0), (LIKELY, -2.0), (PASSAGES, 0.0))
 RIVAL = 0.07  # a turn's chance of being the answer
 _EARLIER = regex.compile(
     r" (?:previously|originally|formerly|(?:before|earlier|at first)(?=\?|$))"
 )  # no memory says it
-# In "Does she know Ines?" the pronoun cannot stand for the name.
-_SUBJECT_PRONOUN = regex.compile(rf"(?:(?!{AUXILIARY} )[\w-]+ )*{AUXILIARY} s?he\b", regex.I)
-_NAME = regex.compile(r"(?<=\S )\p{Lu}\p{Ll}+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +78,8 @@ class Readings:
     asked: str  # the question as the reader read it
     about: frozenset[str]  # the speakers whom it asks about, as the reader knows them
     own_names: frozenset[str]  # its names for the user
-    each: list[Reading]
+    passages: list[Passage]
+    each: list[Reading]  # of the first few
     if_swapped: Marks | None  # of the best passage by someone else, had the one asked about said it
     asker: str = USER
 
@@ -91,6 +90,12 @@ class Readings:
 
     def is_by_another(self, passage: Passage) -> bool:
         return _is_by_another(passage, self.about)
+
+    def succeeds(self, later: Reading, earlier: Reading) -> bool:
+        """Tell whether consolidation found that the one replaced the other, or may have."""
+        change = self.found.changes.get(earlier.part.memory.pk)
+        successors = {each.pk for each in change.successors} if change else set()
+        return later is not earlier and any(part.memory.pk in successors for part in later.passage.own)
 
     def is_a_note_on_another(self, reading: Reading) -> bool:
         """Tell whether the asker asks of themselves, and this is text with no speaker that tells of someone else."""
@@ -110,36 +115,33 @@ def names_in(found: Search) -> list[str]:
     """Return the question's names that are no speaker's, any of which may be the user's own."""
     question = found.question
     named = {question[slice(*each.span)]: each.speaks for each in found.query.entities}
-    return [name for name in dict.fromkeys([*named, *_NAME.findall(question)]) if not named.get(name)][:4]
+    return [name for name in dict.fromkeys([*named, *capitalised_in(question)]) if not named.get(name)][:4]
 
 
 def read(
     reader: Reader, question: Question, found: Search, turns: Turns, own_names: Collection[str], callers: set[str]
 ) -> Readings:
     """`callers` are the words of the id of the end user who asks, which may be a speaker's name."""
-    passages = passages_of(found, turns, PASSAGES)
+    passages = passages_of(found, turns, KEPT, {*callers, *terms(" ".join(own_names))})
     asker = _asker(passages, callers)
     named = {name_of(each.name) for each in found.query.entities if each.speaks}
     asked = _retold(_EARLIER.sub("", found.question).replace(" ?", "?"), found, asker, own_names)
     about = frozenset(named | {name for name in (asker, USER) if regex.search(rf"\b{regex.escape(name)}\b", asked)})
-    for each in passages:
-        if not each.match.memory.speaker:
-            each.users_name = users_name_in(each.words, {*callers, *terms(" ".join(own_names))})
     readings, if_swapped = _read_enough(reader, question, found, asked, about, passages)
-    return Readings(question, found, asked, about, frozenset(own_names), readings, if_swapped, asker)
+    return Readings(question, found, asked, about, frozenset(own_names), passages, readings, if_swapped, asker)
 
 
 def _read_enough(
     reader: Reader, question: Question, found: Search, asked: str, about: frozenset[str], passages: Sequence[Passage]
 ) -> tuple[list[Reading], Marks | None]:
     others = [each for each in passages if _is_by_another(each, about) and each.listener in about]
-    swapped = max(others, key=lambda each: each.match.logit or -20).retold(swapped=True) if others else None
+    swapped = max(others, key=lambda each: each.match.logit or -20).swapped() if others else None
     readings: list[Reading] = []
     if_swapped = None
     for most, enough in STAGES:
-        extra = [(asked, swapped)] if swapped and readings and not if_swapped else []
+        extra = [swapped] if swapped and readings and not if_swapped else []
         batch = passages[len(readings) : most - len(extra)]
-        marks = _marks(reader, [*extra, *(_pair(asked, each) for each in batch)])
+        marks = marks_of(reader, [(asked, each) for each in (*extra, *batch)])
         if_swapped = marks.pop(0) if extra else if_swapped
         readings += map(Reading, batch, marks)
         leads = [each.span.lead for each in readings if not _is_by_another(each.passage, about)]
@@ -159,19 +161,19 @@ def _needs_more(question: Question, found: Search, unread: Sequence[Passage], re
     return not question.is_specific or any(is_a_rival)
 
 
-def _pair(asked: str, passage: Passage) -> tuple[str, str] | None:
-    if passage.users_name:
-        asked = regex.sub(USER, passage.users_name, asked, flags=regex.I)
-    return None if is_foreign(passage.words) else (asked, passage.retold())
+def marks_of(reader: Reader, pairs: Sequence[tuple[str, Passage]]) -> list[Marks | None]:
+    """Read each question with its passage, unless that is in another language."""
+    texts = [None if is_foreign(each.words) else (_with_name(asked, each), each.retold()) for asked, each in pairs]
+    marks = iter(reader.read([each for each in texts if each]))
+    return [next(marks) if each else None for each in texts]
 
 
-def _marks(reader: Reader, pairs: Sequence[tuple[str, str] | None]) -> list[Marks | None]:
-    marks = iter(reader.read([each for each in pairs if each]))
-    return [next(marks) if each else None for each in pairs]
+def _with_name(asked: str, passage: Passage) -> str:
+    return regex.sub(USER, passage.users_name, asked, flags=regex.I) if passage.users_name else asked
 
 
 def _retold(question: str, found: Search, asker: str, own_names: Collection[str]) -> str:
-    may_mean_a_name = bool(names_in(found)) and not _SUBJECT_PRONOUN.match(question)
+    may_mean_a_name = bool(names_in(found)) and not opens_with_a_pronoun(question)
     names_someone = any(each.speaks for each in found.query.entities) or may_mean_a_name
     return retell_question(question, asker, own_names, names_someone=names_someone)
 

@@ -10,7 +10,7 @@ from memories.derived.observations.changes import Status
 from memories.language.changes import compare
 from memories.language.dates import words as vocabulary
 from memories.language.words import terms
-from memories.recall.changes import time_asked_about
+from memories.recall.changes import asks_for_a_state, time_asked_about
 from memories.reflect.question import Form
 from memories.reflect.reading.models import NLI
 from memories.reflect.reading.passages import Excerpt
@@ -23,6 +23,7 @@ from memories.reflect.reading.voices import AGENT, USER, retell, speaks_of_onese
 LEAST_SCORE, LEAST_SCORE_IN_A_CHAT = -3.0, 2.0  # of a span. Under it, the whole statement is the safer answer
 LEAST_LEAD_IN_A_CHAT = -4.0
 SURE_LEAD, LIST_LEAD = 2.0, -1.0
+SURE = 0.7  # an update's chance
 LIST_SHARE, LIST_SCORE, LONGEST_LIST, LONGEST_ITEM = 0.1, 3.0, 6, 8  # of the best's share; …; items; words
 _ITEMS = regex.compile(r",\s+(?:and\s+)?|\s+and\s+")
 
@@ -39,7 +40,7 @@ def reply_to(ranking: Ranking) -> Reply:
     reply = special and special(ranking)
     if not reply:
         reply = Reply(None, ranking.order[:1]) if special is _count else _fact(ranking)
-    return _with_its_history(ranking, reply) if len(reply.basis) == 1 else reply
+    return with_its_update(ranking, _with_its_history(ranking, reply)) if len(reply.basis) == 1 else reply
 
 
 def _fact(ranking: Ranking) -> Reply:
@@ -56,7 +57,7 @@ def _after_a_clear_answer(ranking: Ranking) -> Reading | None:
     if time_asked_about(readings.found.query) != "now":
         return None
     clear = [each for each in ranking.order if each.span.lead > 0]
-    return next((later for each in clear for later in ranking.order[:3] if _succeeds(readings, later, each)), None)
+    return next((later for each in clear for later in ranking.order[:3] if readings.succeeds(later, each)), None)
 
 
 def _of_the_time_asked(ranking: Ranking) -> Reading:
@@ -65,19 +66,13 @@ def _of_the_time_asked(ranking: Ranking) -> Reading:
     time = time_asked_about(readings.found.query)
     for _ in ranking.order if time else ():
         others = (
-            each for each in ranking.order if _succeeds(readings, *((each, best) if time == "now" else (best, each)))
+            each for each in ranking.order if readings.succeeds(*((each, best) if time == "now" else (best, each)))
         )
         other = next((each for each in others if each.span.lead > 0 and _usable(readings, each)), None)
         if other is None or time == "before":
             return other or best
         best = other
     return best
-
-
-def _succeeds(readings: Readings, later: Reading, earlier: Reading) -> bool:
-    change = readings.found.changes.get(earlier.part.memory.pk)
-    successors = {each.pk for each in change.successors} if change else set()
-    return later is not earlier and any(part.memory.pk in successors for part in later.passage.own)
 
 
 def _usable(readings: Readings, reading: Reading) -> Excerpt | None:
@@ -221,7 +216,7 @@ def _with_its_history(ranking: Ranking, reply: Reply) -> Reply:
     if time_asked_about(readings.found.query) != "now":
         return reply
     if change := readings.found.changes.get(best.part.memory.pk):
-        later = next((each for each in ranking.order if _succeeds(readings, each, best)), None)
+        later = next((each for each in ranking.order if readings.succeeds(each, best)), None)
         if later and change.status == Status.REPLACED:
             return Reply(None, [later], other=best)
         how = "has" if change.status == Status.REPLACED else "may have"
@@ -236,7 +231,7 @@ def _with_its_history(ranking: Ranking, reply: Reply) -> Reply:
         value = other is not best and other.span.lead > 0 and _value(readings, other)
         if not value or set(terms(value)) <= set(terms(reply.words)) or set(terms(reply.words)) <= set(terms(value)):
             continue
-        if _succeeds(readings, best, other):
+        if readings.succeeds(best, other):
             if readings.found.changes[other.part.memory.pk].status != Status.REPLACED:
                 return replace(reply, remark=f" (or still {value}: nobody has settled which)", other=other)
             began = best.part.memory.occurred_start or best.part.memory.mentioned_at
@@ -248,6 +243,22 @@ def _with_its_history(ranking: Ranking, reply: Reply) -> Reply:
             excerpts = reply.excerpts + ([other.excerpt] if other.excerpt else [])
             return Reply(f"{reply.words}, {value}", [best, other], excerpts)
     return reply
+
+
+def with_its_update(ranking: Ranking, reply: Reply) -> Reply:
+    """Tell of a change that only the reader saw. Unless the earlier turn answered clearly, both are just quoted."""
+    update, readings = ranking.update, ranking.readings
+    if not update or reply.other or reply.basis not in ([update.earlier], [update.later]):
+        return reply
+    value = _value(readings, update.earlier)
+    is_a_change = update.earlier.span.lead > 0 and asks_for_a_state(readings.found.question) and not reply.remark
+    differs = not (update.later.terms and update.later.terms <= update.earlier.terms)
+    if reply.basis == [update.later]:
+        is_told = is_a_change and differs and value and reply.words not in (None, "Yes", "No") and update.chance > SURE
+        return replace(reply, remark=f" (before that, {value})" if is_told else reply.remark, other=update.earlier)
+    if is_a_change and differs and reply.words:
+        return replace(reply, basis=[update.later, update.earlier], remark=", but that may have changed")
+    return replace(reply, other=update.later)
 
 
 def _is_later(one: Reading, other: Reading) -> bool:

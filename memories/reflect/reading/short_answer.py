@@ -5,18 +5,21 @@ from dataclasses import replace
 import regex
 
 from memories.language.detection import is_foreign
+from memories.language.questions import AUXILIARY
 from memories.recall.prompts import focus_of, goal_of
 from memories.reflect.evidence import readable
 from memories.reflect.inquiry import Inquiry
-from memories.reflect.question import AUXILIARY, Form, Question, parse
+from memories.reflect.question import Form, Question, parse
 from memories.reflect.reading.models import READER
 from memories.reflect.reading.passages import load_turns
-from memories.reflect.reading.ranking import Ranking, rank
+from memories.reflect.reading.ranking import Ranking, rank, updated
 from memories.reflect.reading.readings import Reply, names_in, read
-from memories.reflect.reading.replies import SURE_LEAD, counted, reply_to
+from memories.reflect.reading.replies import SURE_LEAD, counted, reply_to, with_its_update
 from memories.reflect.reading.times import LENGTH, Time, distance_in_words, time_of
+from memories.reflect.reading.updates import read_later
 from memories.reflect.reading.verdicts import yes_or_no
 from memories.reflect.reading.voices import end_users_of, is_the_users_name
+from memories.reflect.traits import SUPPORT_NEEDED
 
 PATIENCE = 25  # seconds for the reader's first download: Hindsight's integrations give up at 30
 SURELY_OPEN = 0.9
@@ -38,7 +41,11 @@ def consult(inquiry: Inquiry, asked: str) -> Ranking | None:
     own_names = [name for name in names_in(found) if is_the_users_name(name, callers, memories)]
     ranking = rank(read(reader, question, found, load_turns(memories, found.facts), own_names, callers))
     is_sure = ranking.order[0].span.lead >= (SURE_LEAD if found.names else 0)  # a name alone matches much
-    return None if is_wordless and (ranking.support < 0 or not is_sure) else ranking
+    if is_wordless and (ranking.support < 0 or not is_sure):
+        return None
+    if ranking.support < SUPPORT_NEEDED[inquiry.traits["skepticism"]] and not inquiry.thorough:
+        return ranking  # it will be declined
+    return updated(ranking, read_later(reader, ranking.readings, ranking.match))
 
 
 def short_answer(inquiry: Inquiry, ranking: Ranking) -> Reply | None:
@@ -47,7 +54,7 @@ def short_answer(inquiry: Inquiry, ranking: Ranking) -> Reply | None:
     if question.form == Form.OPEN and (question.openness > SURELY_OPEN or best.span.lead < SURE_LEAD):
         return None
     if question.form == Form.YES_OR_NO:
-        return yes_or_no(ranking)
+        return with_its_update(ranking, yes_or_no(ranking))
     if question.form == Form.ORDER:
         return _order(inquiry, question) or Reply(None, [best])
     if question.form == Form.BETWEEN and not (LENGTH.search(best.words) and len(question.events) > 1):

@@ -9,12 +9,12 @@ from documents.splitting.tools import is_call
 from memories.derived.observations.changes import Status
 from memories.language.dates import words as vocabulary
 from memories.language.inference.bert import LONGEST_INPUT
+from memories.language.questions import opens_as_a_question
 from memories.language.words import terms
-from memories.recall.changes import asks_for_a_state, time_asked_about
+from memories.recall.changes import time_asked_about
 from memories.recall.chat_order import UNREAD_LOGIT
-from memories.recall.signals import sigmoid
 from memories.reflect.evidence import caption
-from memories.reflect.question import Form, opens_as_a_question
+from memories.reflect.question import Form
 from memories.reflect.reading.readings import Reading, Readings
 from memories.reflect.reading.times import LENGTH, times_in
 from memories.reflect.reading.voices import AGENT, USER, is_said_of_oneself, speaks_to_another
@@ -69,7 +69,6 @@ def of_a_passage(readings: Readings, reading: Reading) -> Signals:
             time == "now" and is_chat and any(_is_changed(readings, reading, each) for each in readings.each)
         ),
         "may_have_changed": float(bool(change and time == "now" and is_chat)),
-        "follows_an_answer": _follows_an_answer(readings, reading) if time == "now" else 0,
         "lead_for_a_task": span.lead / 5 * (not readings.question.asks),
         "fits_the_form": float(_fits(form, reading)),
         "length": math.log(len(passage.words) + 10),
@@ -136,6 +135,7 @@ def of_an_answer(readings: Readings, best: Reading, share: float, support: float
         "lead": best.span.lead / 5 * is_span,
         "chat_logit": best.passage.chat_logit / 2,
         "is_span": float(is_span),
+        "is_an_update": float(best not in readings.each),
         "fits_the_form": float(_fits(form, best)),
         "several": float(form in (Form.LIST, Form.COUNT)),
         "in_a_chat": float(_is_chat(best)),
@@ -151,15 +151,6 @@ def asks(reading: Reading) -> float:
 def _is_changed(readings: Readings, reading: Reading, other: Reading) -> bool:
     """Tell whether the other gives the same answer, and is known to have changed."""
     return bool(reading.terms & other.terms) and other.part.memory.pk in readings.found.changes
-
-
-def _follows_an_answer(readings: Readings, reading: Reading) -> float:
-    """Score a likely turn that was said after a clear answer. A change is seldom put as plainly as the old fact."""
-    said, chance = reading.passage.match.memory.mentioned_at, reading.passage.chance
-    if not (said and chance and asks_for_a_state(readings.found.question)):
-        return 0
-    earlier = (each for each in readings.each if (each.passage.match.memory.mentioned_at or said) < said)
-    return 2 * math.sqrt(chance) * max((sigmoid(each.span.lead / 2) for each in earlier), default=0)
 
 
 def _is_chat(reading: Reading) -> bool:

@@ -5,8 +5,8 @@ import regex
 from documents.splitting.replies import LONGEST_FRAGMENT
 from documents.splitting.tools import is_call
 from memories.language.inference.bert import in_parallel
+from memories.language.questions import AUXILIARY, asking_clauses
 from memories.recall.changes import time_asked_about
-from memories.reflect.question import AUXILIARY, last_clause
 from memories.reflect.reading.models import NLI
 from memories.reflect.reading.passages import Passage
 from memories.reflect.reading.ranking import Ranking
@@ -22,7 +22,7 @@ _INVERTED = regex.compile(rf"(?i:(?P<verb>{AUXILIARY})) (?P<subject>{_SUBJECT}) 
 
 def as_claim(question: str) -> str:
     """Undo a question's inversion. The model does not mind a verb in the wrong form."""
-    clause = last_clause(question).rstrip("?. ")
+    clause = [question, *asking_clauses(question)][-1].rstrip("?. ")
     if not (match := _INVERTED.fullmatch(clause)):
         return f"{clause}."
     verb = regex.sub(
@@ -39,7 +39,7 @@ def yes_or_no(ranking: Ranking) -> Reply:
     asks_of_now = time_asked_about(readings.found.query) == "now"
 
     def counts(reading: Reading) -> bool:
-        has_changed = asks_of_now and reading.part.memory.pk in readings.found.changes
+        has_changed = (asks_of_now and reading.part.memory.pk in readings.found.changes) or ranking.is_outdated(reading)
         is_likely = ranking.share_of(reading) >= LEAST_SHARE * ranking.shares[0]
         return (
             is_likely

@@ -7,6 +7,7 @@ import regex
 
 from banks.access import Access
 from documents.transcripts.turns import AGENT_NAMES, PERSON_NAMES
+from memories.language.questions import AUXILIARY
 from memories.language.words import terms
 from memories.models import Memory, MemoryQuerySet
 
@@ -30,6 +31,8 @@ _SOMEONE = regex.compile(
     r"(?i:\b(?:(?P<self>i|im|ive|me|my|we|our)|s?hes?|his|her|their)\b)"
     r"|\b\p{Lu}\p{Ll}+(?=['’]s\b| (?:is|was|has|had|\w+s)\b)"
 )
+_SUBJECT_PRONOUN = regex.compile(rf"(?:(?!{AUXILIARY} )[\w-]+ )*{AUXILIARY} s?he\b", regex.I)
+_CAPITALISED = regex.compile(r"(?<=\S )\p{Lu}\p{Ll}+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +89,15 @@ def is_said_of_oneself(wanted: Collection[str], words: str, names: Collection[st
 def tells_only_of_others(words: str) -> bool:
     people = list(_SOMEONE.finditer(words))
     return bool(people) and not any(each["self"] for each in people) and "user" not in terms(words)
+
+
+def capitalised_in(question: str) -> list[str]:
+    return _CAPITALISED.findall(question)
+
+
+def opens_with_a_pronoun(question: str) -> bool:
+    """Tell whether it is like "Does she know Ines?", where the pronoun cannot stand for the name."""
+    return bool(_SUBJECT_PRONOUN.match(question))
 
 
 def retell_question(question: str, asker: str, own_names: Collection[str], *, names_someone: bool) -> str:
