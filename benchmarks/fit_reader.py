@@ -1,8 +1,10 @@
 """Tunes the reader to the model-labelled turns, and writes memories/reflect/reading/reader.npz.
 
-The first round teaches it to read a turn, and the second also to tell whether one changes a known answer. It needs the
-`torch` extra, and about an hour on two cores. It reads none of the chats and none of LoCoMo, so that the weights which
-are then fitted to those see it as it does on new text.
+The first round teaches it to read a turn, and the second also to tell whether one changes a known answer. Their
+answers are mostly oblique, so it comes to distrust a text in the question's own words. The third round undoes that.
+
+It needs the `torch` extra, and about 75 minutes on two cores. It reads none of the chats and none of LoCoMo, so that
+the weights which are then fitted to those see it as it does on new text.
 """
 
 import re
@@ -26,6 +28,7 @@ NEAREST = 4  # of a story's other turns, from which the wrong ones are drawn
 MOST_TOKENS, PAIRS_AT_ONCE = 128, 16
 SPAN_COUNTS = 0.4
 REPEATED = 0.35  # of the first round's stories come again in the second, so that named speakers and notes are not lost
+KEPT_IN_MIND = {"turns.txt": 8, "later-turns.txt": 22}  # stories that come again in the third
 
 
 class Example(NamedTuple):
@@ -120,7 +123,19 @@ def second_round() -> list[Example]:
     return queue
 
 
-def adapter_for(queue: Sequence[Example], start: dict[str, np.ndarray] | None = None) -> dict[str, np.ndarray]:
+def third_round() -> list[Example]:
+    random = Random(2)
+    stories = read_turns("plain-turns.txt")
+    for name, count in KEPT_IN_MIND.items():
+        stories += random.sample(read_turns(name), count)
+    queue = list(of_turns(stories, random))
+    random.shuffle(queue)
+    return queue
+
+
+def adapter_for(
+    queue: Sequence[Example], start: dict[str, np.ndarray] | None = None, rate: float = RATE
+) -> dict[str, np.ndarray]:
     from memories.language.inference.checkpoints import PINNED_REVISIONS
 
     name, revision = settings.READER_MODEL, PINNED_REVISIONS[settings.READER_MODEL]
@@ -146,7 +161,7 @@ def adapter_for(queue: Sequence[Example], start: dict[str, np.ndarray] | None = 
         sizes, answered = [len(each.texts) for each in batch], [each.has_answer for each in batch]
         return loss / len(batch) + choices_loss(scores, sizes, answered)
 
-    return tune(model, queue, loss_of, RATE, QUESTIONS_A_STEP, LEFT_ALONE, start)
+    return tune(model, queue, loss_of, rate, QUESTIONS_A_STEP, LEFT_ALONE, start)
 
 
 def main() -> None:
@@ -155,7 +170,8 @@ def main() -> None:
     django.setup()
     from memories.reflect.reading.models import ADAPTER
 
-    np.savez(ADAPTER, **adapter_for(second_round(), start=adapter_for(first_round())))
+    adapter = adapter_for(second_round(), adapter_for(first_round()))
+    np.savez(ADAPTER, **adapter_for(third_round(), adapter, RATE / 2))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from memories.reflect.reading.voices import (
     tells_only_of_others,
 )
 
-KEPT, PASSAGES, LIKELY = 14, 9, 4
+KEPT, PASSAGES, LIKELY = 14, 9, 4  # the last few are read only as updates
 # Reading is most of the time that reflect takes. It stops after so many passages, if one has such a lead.
 STAGES = ((2, 0.0), (LIKELY, -2.0), (PASSAGES, 0.0))
 RIVAL = 0.07  # a turn's chance of being the answer
@@ -146,17 +146,15 @@ def _read_enough(
         readings += map(Reading, batch, marks)
         leads = [each.span.lead for each in readings if not _is_by_another(each.passage, about)]
         leads += [if_swapped.best_span(0, LONGEST_INPUT).lead] if if_swapped else []
-        if max(leads, default=enough) > enough and not _needs_more(question, found, passages[len(readings) :], most):
+        is_list, unread = question.form in (Form.LIST, Form.COUNT), passages[len(readings) :]
+        needs_more = is_list or (most < LIKELY and _has_rivals(question, found, unread))
+        if max(leads, default=enough) > enough and not needs_more:
             break
     return readings, if_swapped
 
 
-def _needs_more(question: Question, found: Search, unread: Sequence[Passage], read: int) -> bool:
-    """Tell whether one clear answer is not all: a list and a brief take several, and a change has two sides."""
-    if question.form in (Form.LIST, Form.COUNT):
-        return True
-    if read >= LIKELY:
-        return False
+def _has_rivals(question: Question, found: Search, unread: Sequence[Passage]) -> bool:
+    """Tell whether one clear answer is not all: a brief takes several, and a change has two sides."""
     is_a_rival = (each.match.memory.pk in found.changes or (each.chance or 0) > RIVAL for each in unread[:2])
     return not question.is_specific or any(is_a_rival)
 

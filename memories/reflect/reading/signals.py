@@ -9,6 +9,7 @@ from documents.splitting.tools import is_call
 from memories.derived.observations.changes import Status
 from memories.language.dates import words as vocabulary
 from memories.language.inference.bert import LONGEST_INPUT
+from memories.language.inference.reader import Span
 from memories.language.questions import opens_as_a_question
 from memories.language.words import terms
 from memories.recall.changes import time_asked_about
@@ -27,11 +28,13 @@ NUMBER = regex.compile(
 _FRAME = frozenset(terms("many long often name called kind type"))  # as in "how many" and "what kind of"
 CLEAR_LEAD = 6  # then it is no matter that someone else has an answer too
 RARE = 0.01  # a chance
+NO_OPINION = Span(0, 0, score=0, lead=0)  # on another language, where recall's scores must decide
 UNSPANNED = (Form.YES_OR_NO, Form.OPEN)  # forms that no span answers, so the reader's opinion says less
 
 
 def of_a_passage(readings: Readings, reading: Reading) -> Signals:
-    found, form, passage, span = readings.found, readings.question.form, reading.passage, reading.span
+    found, form, passage = readings.found, readings.question.form, reading.passage
+    span = reading.span if reading.marks else NO_OPINION
     match, is_chat = passage.match, _is_chat(reading)
     change, time = found.changes.get(reading.part.memory.pk), time_asked_about(found.query)
     rank = math.log(1 + readings.each.index(reading))
@@ -42,7 +45,7 @@ def of_a_passage(readings: Readings, reading: Reading) -> Signals:
         "span_unwanted": span.score / 5 * (form in UNSPANNED),
         "span_in_a_chat": span.score / 5 * is_chat,
         "answered_before": max(reading.span_before.score - span.score, 0) / 5,
-        "repeats_the_question": float(reading.terms <= set(terms(readings.asked))),
+        "repeats_the_question": float(bool(reading.marks) and reading.terms <= set(terms(readings.asked))),
         "said_again": max((each.span.score for each in others), default=0) / 5,
         "rank": rank,
         "rank_in_a_chat": rank * is_chat,
@@ -64,6 +67,9 @@ def of_a_passage(readings: Readings, reading: Reading) -> Signals:
         "by_agent": float(passage.speaker == AGENT),
         "asks": asks(reading),
         "unread": float(reading.marks is None),
+        "unread_logit": _logit(reading) / 4 * (reading.marks is None),
+        "unread_relevance": 4 * match.relevance * (reading.marks is None),
+        "unread_behind": min(match.behind, 10) / 3 * (reading.marks is None),
         "replaced": float(bool(change and change.status == Status.REPLACED and time == "now" and is_chat)),
         "beside_a_change": float(
             time == "now" and is_chat and any(_is_changed(readings, reading, each) for each in readings.each)

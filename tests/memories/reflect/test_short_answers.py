@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from documents.splitting.replies import picked_from
 from memories.reflect.markup import as_html, escape_markdown
 from memories.reflect.question import Form, parse
 from memories.reflect.reading.models import READER
 from memories.reflect.reading.times import period_in_words
+from memories.reflect.reading.updates import given_the_answer
 from memories.reflect.reading.verdicts import as_claim
 from memories.reflect.reading.voices import retell
 from tests.memories.reflect.steps import build, cited, reflect
@@ -245,3 +247,41 @@ def test_an_answer_that_opens_a_line_stays_text(words):
     html = as_html(escape_markdown(words, starts_a_line=True) + " [1]")
     assert html.startswith("<p>")
     assert html.count("<") == 4
+
+
+def test_a_change_that_is_told_in_passing_is_the_answer(bank):
+    chat(bank, "02-03", "I take 20mg of lisinopril every morning", "Noted.")
+    chat(bank, "02-10", "my accountant is Mr Brandt, he does my taxes", "Noted.")
+    chat(bank, "05-06", "pressure still high so the doctor has put me up to 40", "Noted.")
+    chat(bank, "06-12", "my brother has a new dentist, Dr Osei", "Noted.")
+    dose = ask(bank, "What dose of lisinopril do I take?")
+    assert "40" in " ".join(cited(dose)[:2])
+    assert "40" in dose["answer"] or "may have changed" in dose["text"].splitlines()[0]
+    assert ask(bank, "Who is my accountant?")["text"].splitlines()[0] == "Mr Brandt [1]"
+
+
+def test_the_reader_tells_a_change_of_the_known_answer_from_other_news():
+    asked = given_the_answer("Who is the user's manager?", "Helga")
+    turns = "User: since the reorg the user reports to Sanjay", "User: Helga is off to Sanjay's wedding on Friday"
+    change, news = (each.best_span(0, 80) for each in READER.get(600).read([(asked, it) for it in turns]))
+    assert turns[0][change.start : change.end] == "Sanjay"
+    assert change.lead > 0 > news.lead
+
+
+def test_an_option_that_was_picked_by_its_number_is_the_answer(bank):
+    chat(
+        bank,
+        "03-02",
+        "need a vet",
+        "Which vet shall I book? 1) Dr. Ames, 2) Dr. Boyd or 3) Dr. Cole?",
+        "the second one",
+    )
+    assert ask(bank, "Which vet did I choose?")["answer"] == "Dr. Boyd"
+
+
+@pytest.mark.parametrize(
+    ("reply", "entry"),
+    [("the second one", "green tea"), ("3", "juice"), ("not the first", None), ("the fifth", None), ("yes", None)],
+)
+def test_a_reply_picks_from_a_list_in_running_text(reply, entry):
+    assert picked_from("There is 1) coffee, 2) green tea, or 3) juice. Which would you like?", reply) == entry

@@ -54,6 +54,9 @@ def test_a_bad_answer_gives_way_to_the_local_one(nadia, model):
         ("What is Oscar allergic to?", "Oscar is allergic to penicillin {penicillin}.", "language model"),
         ("What is Oscar allergic to?", "Penicillin {penicillin}.", "did not answer"),
         ("Am I allergic to latex?", "Yes, you are allergic to penicillin {penicillin}.", "did not answer"),
+        ("Where do I live?", "My home is in Leeds {Leeds}.", "as if it were the user"),
+        ("Where do I live?", "User: You live in Leeds {Leeds}.", "as if it were the user"),
+        ("Which drums does Oscar own?", "Oscar is a drummer {Oscar}.", "did not answer"),
         ("How much is my rent?", "Your rent is 1500 a month {n1050}.", "name, number or date"),
     ]:
         model.default = lambda request: Reply(status=401)
