@@ -21,7 +21,7 @@ from memories.reflect.topics import heading
 
 MOST_QUOTES, FEW_QUOTES = 8, 4  # in a brief, and after a short answer
 WORDS_OF_A_TURN, WORDS_OF_AN_ANSWER = 20, 36  # up to which its other statements are quoted too
-BEHIND_A_LOGIT, RECALL_COUNTS = 1.2, 0.6  # the two scores are joined on recall's scale, which the traits go by
+BEHIND_A_LOGIT, RECALL_COUNTS = 1.0, 0.6  # the two scores are joined on recall's scale, which the traits go by
 DOUBTFUL = 0.35  # a confidence under which the answer is hedged
 
 

@@ -8,10 +8,10 @@ from operator import or_
 
 from django.db.models import Q
 
-from documents.splitting.replies import picked_from
 from documents.splitting.statement import quotation_in, without_quotation
+from memories.language.words import terms
 from memories.models import Memory, MemoryQuerySet
-from memories.reflect.evidence import Finding, Search
+from memories.reflect.evidence import Finding, Search, caption
 from memories.reflect.reading.voices import AGENT, USER, name_of, retell, users_name_in
 
 LONGEST = 330  # characters, past which no more of a turn is added
@@ -26,6 +26,7 @@ class Part:
     memory: Memory
     words: str  # as they were said
     is_lead: bool = False  # someone else said them, just before
+    caption: str = ""  # what kind of statement it is, if the question asks for that kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +100,7 @@ class Passage:
             opens = part is self.own[0] and part.memory.speaker
             gap = "" if at == 0 else ". " if self.parts[at - 1].words[-1:].isalnum() else " "
             label = {USER: "User", AGENT: "Assistant"}.get(speaker, speaker)
-            pieces.append((gap + (f"{label}: " if opens else ""), told.text, told.origins))
+            pieces.append((gap + (f"{label}: " if opens else "") + part.caption, told.text, told.origins))
         return pieces
 
 
@@ -139,10 +140,9 @@ def own_words(memory: Memory) -> str:
     return without_quotation(memory.text).removeprefix(f"{memory.speaker}: ")
 
 
-def _spelled_out(memory: Memory) -> str:
-    """Follow "the second one" with what it picks. The reader cannot count, and marks only the speaker's words."""
-    words = own_words(memory)
-    return f"{words.rstrip('.')}: {entry}" if (entry := picked_from(quotation_in(memory.text), words)) else words
+def _part(memory: Memory, found: Search) -> Part:
+    is_asked_for = not found.wanted.keys().isdisjoint(terms(kind := caption(memory)))
+    return Part(memory, found.excerpt(own_words(memory)), caption=kind * is_asked_for)
 
 
 def _around(finding: Finding, found: Search, turns: Turns) -> Passage:
@@ -156,7 +156,7 @@ def _around(finding: Finding, found: Search, turns: Turns) -> Passage:
         length = sum(len(own_words(each)) for each in turn[max(wider[0], 0) : wider[1] + 1])
         if wider[0] >= 0 and wider[1] < len(turn) and length <= LONGEST:
             first, last = wider
-    parts = [Part(each, found.excerpt(_spelled_out(each))) for each in turn[first : last + 1]]
+    parts = [_part(each, found) for each in turn[first : last + 1]]
     speaker = name_of(memory.speaker)
     others = (name for each in before if (name := name_of(each.speaker)) != speaker)
     listener = {AGENT: USER, USER: AGENT if memory.speaker else None}.get(speaker) or next(others, None)
