@@ -84,6 +84,10 @@ def rank(readings: Readings) -> Ranking:
         each * (SELDOM if readings.is_a_note_on_another(it) else 1)
         for each, it in zip(odds, readings.each, strict=True)
     ]
+    # Among those that the reader cannot read, recall's order stands. It puts a change before the old fact.
+    unread = [at for at, each in enumerate(readings.each) if each.marks is None]
+    for at, each in zip(unread, sorted((odds[at] for at in unread), reverse=True), strict=True):
+        odds[at] = each
     order = sorted(range(len(odds)), key=lambda at: -odds[at])
     return Ranking(readings, [readings.each[at] for at in order], [odds[at] / sum(odds) for at in order])
 

@@ -6,6 +6,8 @@ from itertools import islice
 
 import regex
 
+from documents.splitting.replies import picked_from
+from documents.splitting.statement import quotation_in
 from memories.derived.observations.changes import Status
 from memories.language.changes import compare
 from memories.language.dates import words as vocabulary
@@ -37,7 +39,9 @@ def reply_to(ranking: Ranking) -> Reply:
         Form.COUNT: _count,
     }
     special = forms.get(ranking.readings.question.form)
-    reply = special and special(ranking)
+    reply = special(ranking) if special else _picked(ranking)
+    if reply and reply.other:
+        return reply
     if not reply:
         reply = Reply(None, ranking.order[:1]) if special is _count else _fact(ranking)
     return with_its_update(ranking, _with_its_history(ranking, reply)) if len(reply.basis) == 1 else reply
@@ -49,6 +53,17 @@ def _fact(ranking: Ranking) -> Reply:
     if not excerpt and (successor := _after_a_clear_answer(ranking)):
         best, excerpt = successor, _usable(ranking.readings, successor)
     return Reply(_in_words(ranking.readings, best, excerpt), [best], [excerpt]) if excerpt else Reply(None, [best])
+
+
+def _picked(ranking: Ranking) -> Reply | None:
+    """Give the option that "the second one" took, where the list of options matches best."""
+    offer = ranking.match
+    for passage in ranking.readings.passages:
+        quoted = quotation_in(passage.match.memory.text)
+        entry = picked_from(quoted, passage.words)
+        if entry and offer.words and offer.words in quoted and passage.follows(offer.passage):
+            return Reply(entry, [Reading(passage, None)], other=offer)
+    return None
 
 
 def _after_a_clear_answer(ranking: Ranking) -> Reading | None:

@@ -268,6 +268,12 @@ def test_the_reader_tells_a_change_of_the_known_answer_from_other_news():
     assert change.lead > 0 > news.lead
 
 
+def test_an_option_that_was_picked_by_its_number_is_the_answer(bank):
+    offer = "I found three vets: 1) Dr. Ames, 2) Dr. Boyd, 3) Dr. Cole. Which would you like?"
+    chat(bank, "03-02", "need a vet", offer, "the second one")
+    assert ask(bank, "Which vet did I choose?")["answer"] == "Dr. Boyd"
+
+
 @pytest.mark.parametrize(
     ("reply", "entry"),
     [("the second one", "green tea"), ("3", "juice"), ("not the first", None), ("the fifth", None), ("yes", None)],
