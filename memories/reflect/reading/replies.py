@@ -39,9 +39,9 @@ def reply_to(ranking: Ranking) -> Reply:
         Form.COUNT: _count,
     }
     special = forms.get(ranking.readings.question.form)
-    reply = special(ranking) if special else _picked(ranking)
-    if reply and reply.other:
-        return reply
+    if not special and (picked := _picked(ranking)):
+        return picked
+    reply = special and special(ranking)
     if not reply:
         reply = Reply(None, ranking.order[:1]) if special is _count else _fact(ranking)
     return with_its_update(ranking, _with_its_history(ranking, reply)) if len(reply.basis) == 1 else reply

@@ -51,8 +51,8 @@ def of_a_passage(readings: Readings, reading: Reading) -> Signals:
         "rank_in_a_chat": rank * is_chat,
         "behind": min(match.behind, 10) / 3,
         "behind_in_a_chat": min(match.behind, 10) / 3 * is_chat,
-        "logit": _logit(reading) / 4,
-        "logit_in_a_chat": _logit(reading) / 4 * is_chat,
+        "logit": logit_of(reading) / 4,
+        "logit_in_a_chat": logit_of(reading) / 4 * is_chat,
         "chat_logit": passage.chat_logit / 2,
         "chat_logit_in_a_chat": passage.chat_logit / 2 * is_chat,
         "chance": math.log(passage.chance + RARE) - math.log(RARE) if passage.chance else 0,
@@ -67,7 +67,7 @@ def of_a_passage(readings: Readings, reading: Reading) -> Signals:
         "by_agent": float(passage.speaker == AGENT),
         "asks": asks(reading),
         "unread": float(reading.marks is None),
-        "unread_logit": _logit(reading) / 4 * (reading.marks is None),
+        "unread_logit": logit_of(reading) / 4 * (reading.marks is None),
         "unread_relevance": 4 * match.relevance * (reading.marks is None),
         "unread_behind": min(match.behind, 10) / 3 * (reading.marks is None),
         "replaced": float(bool(change and change.status == Status.REPLACED and time == "now" and is_chat)),
@@ -92,8 +92,8 @@ def of_the_question(readings: Readings, best: Reading) -> Signals:
         "lead": best.span.lead / 5,
         "span": best.span.score / 5,
         "best_lead": lead / 5,
-        "logit": max(map(_logit, theirs)) / 4,
-        "its_logit": _logit(best) / 4,
+        "logit": max(map(logit_of, theirs)) / 4,
+        "its_logit": logit_of(best) / 4,
         "chat_logit": max(each.passage.chat_logit for each in theirs) / 2,
         "its_chat_logit": best.passage.chat_logit / 2,
         "its_relevance": 4 * best.passage.match.relevance,
@@ -124,7 +124,7 @@ def of_the_question(readings: Readings, best: Reading) -> Signals:
             "another_would_answer": max(swapped.lead + 5, 0) / 5
             if swapped and lead < max(swapped.lead - 3, CLEAR_LEAD)
             else 0,
-            "another_matches_better": _excess(map(_logit, others), map(_logit, theirs)) / 4,
+            "another_matches_better": _excess(map(logit_of, others), map(logit_of, theirs)) / 4,
             "another_covers_more": _excess(*([coverage(readings, it) for it in each] for each in (others, theirs))),
             "repeats_the_question": float(best.terms <= set(terms(readings.asked))),
         }
@@ -163,7 +163,7 @@ def _is_chat(reading: Reading) -> bool:
     return reading.passage.speaker in (USER, AGENT) and bool(reading.part.memory.speaker)
 
 
-def _logit(reading: Reading) -> float:
+def logit_of(reading: Reading) -> float:
     return UNREAD_LOGIT if reading.passage.match.logit is None else reading.passage.match.logit
 
 

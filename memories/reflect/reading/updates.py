@@ -9,10 +9,9 @@ import math
 from documents.splitting.tools import is_call
 from memories.language.inference.reader import Reader
 from memories.recall.changes import asks_for_a_state, time_asked_about
-from memories.recall.chat_order import UNREAD_LOGIT
 from memories.reflect.question import Form
 from memories.reflect.reading.readings import Reading, Readings, marks_of
-from memories.reflect.reading.signals import RARE, Signals
+from memories.reflect.reading.signals import RARE, Signals, logit_of
 from memories.reflect.reading.voices import AGENT
 
 READ_AGAIN = 4  # passages
@@ -42,7 +41,7 @@ def of_an_update(readings: Readings, match: Reading, later: Reading) -> Signals:
         "even": 1.0,
         "span": later.span.score / 5 if later.marks else 0,
         "unread": float(later.marks is None),
-        "unread_logit": (passage.match.logit or UNREAD_LOGIT) / 4 * (later.marks is None),
+        "unread_logit": logit_of(later) / 4 * (later.marks is None),
         "was_read_alone": float(alone is not None),
         "lead_alone": alone.span.lead / 5 if alone else 0,
         "chance": math.log((passage.chance or 0) + RARE),
